@@ -1,0 +1,172 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::time::millis;
+use crate::{Misuse, Timestamp};
+
+/// An HTTP method, as far as it bears on retrying.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "UPPERCASE")]
+#[expect(missing_docs, reason = "the names are HTTP's")]
+pub enum Method {
+    #[default]
+    Post,
+    Patch,
+    Put,
+    Delete,
+    Get,
+    Head,
+    Options,
+    Trace,
+    /// Any other, treated as a write that must not be repeated.
+    Other,
+}
+
+impl Method {
+    /// Reads a method's name, in any letter case.
+    pub fn named(name: &str) -> Self {
+        use Method::{Delete, Get, Head, Options, Patch, Post, Put, Trace};
+        ["POST", "PATCH", "PUT", "DELETE", "GET", "HEAD", "OPTIONS", "TRACE"]
+            .into_iter()
+            .zip([Post, Patch, Put, Delete, Get, Head, Options, Trace])
+            .find_map(|(known, method)| known.eq_ignore_ascii_case(name).then_some(method))
+            .unwrap_or(Self::Other)
+    }
+
+    /// Whether HTTP calls it safe: it has no effect to be in doubt about.
+    pub fn is_read(self) -> bool {
+        matches!(self, Self::Get | Self::Head | Self::Options | Self::Trace)
+    }
+
+    fn is_idempotent(self) -> bool {
+        self.is_read() || matches!(self, Self::Put | Self::Delete)
+    }
+}
+
+impl From<&http::Method> for Method {
+    fn from(method: &http::Method) -> Self {
+        Self::named(method.as_str())
+    }
+}
+
+/// Whether earlier sends may have taken effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Doubt {
+    /// The caller did not say. On the first attempt that means none. Later, the action follows the
+    /// provider's table, but the outcome is never `NotApplied`.
+    #[default]
+    Unstated,
+    /// None did.
+    None,
+    /// One may have.
+    Since {
+        /// When the earliest such send started, counted from the first send.
+        after: Duration,
+        /// The provider said that it was still running.
+        running: bool,
+        /// It failed in a way that the provider does not replay, so the key does not cover it.
+        unreplayed: bool,
+    },
+}
+
+impl Doubt {
+    /// Doubt about every send so far.
+    pub const FROM_THE_START: Self =
+        Self::Since { after: Duration::ZERO, running: false, unreplayed: false };
+}
+
+/// The attempt that just ended. Build one from its number, from [`Policy::begin`], or take
+/// [`Decision::next`].
+///
+/// [`Policy::begin`]: crate::Policy::begin
+/// [`Decision::next`]: crate::Decision::next
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attempt {
+    /// Its number; the first is 1.
+    pub number: u64,
+    /// The request's method.
+    pub method: Method,
+    /// The request's path, for policies whose rules or retention depend on it.
+    pub path: Option<Arc<str>>,
+    /// Whether every send carries the same key. **Assumed true** if the policy has keys.
+    pub keyed: Option<bool>,
+    /// Whether running it twice is harmless. Assumed for the methods that HTTP calls idempotent.
+    pub repeatable: Option<bool>,
+    /// Whether the caller can look the operation up.
+    pub can_check: bool,
+    /// Whether earlier sends may have taken effect.
+    pub doubt: Doubt,
+    /// Whether an earlier send got a 2xx.
+    pub applied: bool,
+    /// Time since the first send, at least. If this and `started_at` are unknown, a lost response
+    /// cannot be shown to be inside a short window.
+    pub elapsed: Option<Duration>,
+    /// When the first send started. With `now`, it gives the elapsed time.
+    pub started_at: Option<Timestamp>,
+    /// When this send started, at the earliest, counted from the first send.
+    pub sent_after: Duration,
+    /// The delay before this send, which decorrelated jitter grows from.
+    pub last_delay: Duration,
+    /// Sends in all, in place of the policy's figure.
+    pub max_attempts: Option<u64>,
+    /// The longest wait to accept, in place of the policy's figure.
+    pub max_wait: Option<Duration>,
+    /// The current time.
+    pub now: Option<Timestamp>,
+    /// A random number in `[0, 1)`; 0 gives the delay without jitter.
+    pub random: f64,
+}
+
+impl Attempt {
+    /// This attempt as it ends at `now`, with a random number in `[0, 1)` for jitter.
+    #[must_use]
+    pub fn ending(self, now: impl Into<Timestamp>, random: f64) -> Self {
+        Self { now: Some(now.into()), random, ..self }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Misuse> {
+        check_number(self.number)?;
+        check_random(self.random)?;
+        if self.max_attempts == Some(0) {
+            return Err(Misuse::new("maxAttempts", "must be 1 or more: it counts every send"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_repeatable(&self) -> bool {
+        self.method.is_read() || self.repeatable.unwrap_or(self.method.is_idempotent())
+    }
+
+    /// The larger of the time carried and the clock's, so that it never shrinks. A start time with
+    /// no `now` says nothing about how long this attempt took.
+    pub(crate) fn elapsed_ms(&self) -> Option<u64> {
+        let carried = self.elapsed.map(millis);
+        match self.started_at {
+            Some(start) => carried.max(Some(self.now?.ms().saturating_sub(start.ms()))),
+            None => carried,
+        }
+    }
+}
+
+impl From<u64> for Attempt {
+    fn from(number: u64) -> Self {
+        Self { number, ..Self::default() }
+    }
+}
+
+pub(crate) fn check_number(number: u64) -> Result<(), Misuse> {
+    match number {
+        0 => Err(Misuse::new("attempt.number", "must be 1 or more: the first attempt is 1")),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn check_random(random: f64) -> Result<(), Misuse> {
+    match (0.0..1.0).contains(&random) {
+        true => Ok(()),
+        false => Err(Misuse::new("attempt.random", "must be at least 0 and below 1")),
+    }
+}

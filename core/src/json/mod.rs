@@ -1,0 +1,78 @@
+//! JSON on the `hifijson` lexer, which gives positions, keeps numbers as text and allocates nothing.
+
+mod problems;
+mod read;
+pub(crate) mod scan;
+mod tree;
+
+pub(crate) use problems::Problems;
+pub(crate) use read::Scalar;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::InvalidDocument;
+use tree::Node;
+
+const BOM: &str = "\u{feff}";
+
+/// A named document that others may extend.
+pub(crate) type Builtin = (&'static str, &'static str);
+
+/// A kind of document that users write or store.
+pub(crate) trait Document: DeserializeOwned {
+    const KIND: &'static str;
+    /// The documents that `extends` may name.
+    const BUILTINS: &'static [Builtin] = &[];
+
+    /// Reports the mistakes that the types cannot.
+    fn validate(&self, problems: &mut Problems);
+}
+
+/// Reads a document, reporting every mistake at once. The tree has `extends` resolved.
+pub(crate) fn load<T: Document>(text: &str) -> Result<(T, Node), InvalidDocument> {
+    let text = text.strip_prefix(BOM).unwrap_or(text);
+    let mut problems = Problems::default();
+    let tree = resolve(text, T::BUILTINS, &mut problems);
+    let document = tree.as_ref().and_then(|tree| read::read::<T>(tree, &mut problems));
+    if let Some(document) = &document {
+        document.validate(&mut problems);
+    }
+    match (document, tree) {
+        (Some(document), Some(tree)) if problems.is_empty() => Ok((document, tree)),
+        (_, tree) => Err(problems.locate(T::KIND, text, tree.as_ref())),
+    }
+}
+
+fn resolve(text: &str, builtins: &[Builtin], problems: &mut Problems) -> Option<Node> {
+    let mut tree = Node::parse(text, problems)?;
+    if tree.member("version").and_then(Node::number).is_some_and(|version| version != "1") {
+        let remedy = "This release reads version 1; upgrade retrywise to open a later one";
+        problems.add("version", "is unknown, or newer than this release", remedy);
+        return None;
+    }
+    let Some(name) = tree.member("extends").and_then(Node::string) else { return Some(tree) };
+    match builtins.iter().find(|(builtin, _)| *builtin == name) {
+        Some((_, base)) => tree.inherit(resolve(base, builtins, problems)?),
+        None => {
+            let names: Vec<_> = builtins.iter().map(|(name, _)| *name).collect();
+            problems.unknown("extends", "names no built-in", name, &names);
+        }
+    }
+    Some(tree)
+}
+
+/// The document that is just the built-in `name`.
+pub(crate) fn extending(name: &str) -> String {
+    format!("{{\"extends\":{}}}", to_text(&name))
+}
+
+pub(crate) fn to_text(value: &impl Serialize) -> String {
+    // Our types have only string keys, so serialising cannot fail.
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// Reads text that we wrote ourselves, without its document's own checks.
+pub(crate) fn read_unchecked<T: DeserializeOwned>(text: &str) -> Option<T> {
+    let mut problems = Problems::default();
+    read::read(&Node::parse(text, &mut problems)?, &mut problems).filter(|_| problems.is_empty())
+}

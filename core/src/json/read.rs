@@ -1,0 +1,224 @@
+//! A serde deserializer that does not stop at the first mistake: it notes each one and hands the
+//! type a placeholder. A field may be left out if it is an `Option`, a list or a `bool`.
+
+use std::fmt;
+
+use serde::de::value::StrDeserializer;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, SeqAccess, Visitor};
+use serde::{Deserialize, forward_to_deserialize_any};
+
+use super::Problems;
+use super::tree::{Kind, Node};
+use crate::date::{digits, thousandths};
+use crate::time::MAX_MS;
+
+pub(super) fn read<T: DeserializeOwned>(root: &Node, problems: &mut Problems) -> Option<T> {
+    T::deserialize(Reader { node: Some(root), path: String::new(), problems }).ok()
+}
+
+/// A string, number or boolean, compared as text: `409` and `"409"` are the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(inline, extend("type" = ["string", "number", "boolean"])))]
+pub(crate) struct Scalar(pub(crate) String);
+
+impl<'de> Deserialize<'de> for Scalar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Text;
+        impl Visitor<'_> for Text {
+            type Value = Scalar;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a string, number or boolean")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Scalar, E> {
+                Ok(Scalar(text.to_owned()))
+            }
+        }
+        deserializer.deserialize_any(Text)
+    }
+}
+
+/// Never raised for our types, since every read yields a value.
+#[derive(Debug)]
+struct Unreadable;
+
+impl de::Error for Unreadable {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        Self
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("unreadable")
+    }
+}
+
+impl std::error::Error for Unreadable {}
+
+struct Reader<'a> {
+    node: Option<&'a Node>,
+    path: String,
+    problems: &'a mut Problems,
+}
+
+impl<'a> Reader<'a> {
+    fn is_absent(&self) -> bool {
+        self.node.is_none_or(|node| node.kind == Kind::Null)
+    }
+
+    fn expect(&mut self, kinds: &[Kind], wanted: &str) -> Option<&'a Node> {
+        let node = self.node.filter(|node| kinds.contains(&node.kind));
+        if node.is_none() {
+            let message = if self.is_absent() { "is missing" } else { "has the wrong type" };
+            self.problems.add(&self.path, message, &format!("Give {wanted}"));
+        }
+        node
+    }
+
+    fn text(mut self, kinds: &[Kind], wanted: &str) -> &'a str {
+        self.expect(kinds, wanted).map_or("", |node| &node.text)
+    }
+
+    fn number(mut self, wanted: &str, parse: fn(&[u8]) -> Option<u64>) -> u64 {
+        let text = self.expect(&[Kind::Number], wanted).map_or("", |node| &node.text);
+        let number = parse(text.as_bytes()).filter(|number| *number <= MAX_MS);
+        self.problems.require(
+            number.is_some(),
+            &self.path,
+            "is out of range",
+            &format!("Give {wanted}"),
+        );
+        number.unwrap_or(0)
+    }
+
+    fn variant(mut self, variants: &'static [&'static str]) -> &'a str {
+        let wanted = format!("one of: {}", variants.join(", "));
+        let found = self.expect(&[Kind::String], &wanted).map_or("", |node| &node.text);
+        if variants.contains(&found) {
+            return found;
+        }
+        self.problems.unknown(&self.path, "is not a known value", found, variants);
+        variants.first().unwrap_or(&"")
+    }
+
+    fn elements(mut self) -> Children<'a> {
+        let absent = self.is_absent();
+        self.node = if absent { None } else { self.expect(&[Kind::Array], "a list in [ ]") };
+        Children { parent: self, fields: None, position: 0 }
+    }
+
+    fn members(mut self, fields: &'static [&'static str]) -> Children<'a> {
+        self.node = self.expect(&[Kind::Object], "an object in { }");
+        let mut seen = 0u64;
+        for member in self.node.iter().flat_map(|node| &node.children) {
+            let path = member_path(&self.path, &member.name);
+            match fields.iter().position(|field| *field == member.name) {
+                _ if self.problems.is_full() => break,
+                Some(field) if seen >> field & 1 == 0 => seen |= 1 << field,
+                Some(_) => self.problems.add(&path, "is given twice", "Keep one"),
+                None => self.problems.unknown(&path, "is not a known field", &member.name, fields),
+            }
+        }
+        Children { parent: self, fields: Some(fields), position: 0 }
+    }
+}
+
+fn member_path(parent: &str, name: &str) -> String {
+    if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
+}
+
+impl<'de> Deserializer<'de> for Reader<'_> {
+    type Error = Unreadable;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+        let scalars = [Kind::String, Kind::Number, Kind::Boolean];
+        visitor.visit_str(self.text(&scalars, "a string, number or boolean"))
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+        visitor.visit_str(self.text(&[Kind::String], "a string"))
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+        visitor
+            .visit_bool(!self.is_absent() && self.text(&[Kind::Boolean], "true or false") == "true")
+    }
+
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+        visitor.visit_u64(self.number("a whole number, 0 or more", digits))
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+        visitor.visit_f64(self.number("a plain decimal, 0 or more", thousandths) as f64 / 1000.0)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+        if self.is_absent() { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+        visitor.visit_seq(self.elements())
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Unreadable> {
+        // Offering every field in order lets a missing one be noted like any other mistake.
+        visitor.visit_seq(self.members(fields))
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Unreadable> {
+        visitor.visit_enum(StrDeserializer::new(self.variant(variants)))
+    }
+
+    forward_to_deserialize_any! {
+        i8 i16 i32 i64 u8 u16 u32 f32 char str bytes byte_buf unit unit_struct newtype_struct tuple
+        tuple_struct map identifier ignored_any
+    }
+}
+
+/// The elements of a list, or the `fields` of an object.
+struct Children<'a> {
+    parent: Reader<'a>,
+    fields: Option<&'static [&'static str]>,
+    position: usize,
+}
+
+impl Children<'_> {
+    #[inline(never)]
+    fn advance(&mut self) -> Option<Reader<'_>> {
+        let Reader { node, path, problems } = &mut self.parent;
+        let position = self.position;
+        self.position += 1;
+        let (node, path) = match self.fields {
+            Some(fields) => {
+                let name = fields.get(position)?;
+                (node.and_then(|node| node.member(name)), member_path(path, name))
+            }
+            None => (Some((*node)?.children.get(position)?), format!("{path}[{position}]")),
+        };
+        Some(Reader { node, path, problems })
+    }
+}
+
+impl<'de> SeqAccess<'de> for Children<'_> {
+    type Error = Unreadable;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, Unreadable> {
+        self.advance().map(|reader| seed.deserialize(reader)).transpose()
+    }
+}

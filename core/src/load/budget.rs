@@ -1,0 +1,82 @@
+use crate::Misuse;
+
+/// How many retries a client may make. It never holds back a first attempt or a look-up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Budget {
+    /// Retries earned by each call. They lapse after 10 to 20 seconds, so that a long calm cannot
+    /// pay for a storm. Default: 0.2.
+    pub ratio: f64,
+    /// Retries that are there whatever the traffic. Default: 100.
+    pub reserve: f64,
+    /// How fast the reserve refills. Default: 10.
+    pub refill_per_second: f64,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { ratio: 0.2, reserve: 100.0, refill_per_second: 10.0 }
+    }
+}
+
+const PERIOD_MS: u64 = 10_000;
+/// Balances are whole millionths of a retry, so that five calls at 0.2 earn exactly one.
+const RETRY: u64 = 1_000_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Account {
+    budget: Budget,
+    /// Earned in the last period, earned in this one, and the reserve: the order of spending.
+    balances: [u64; 3],
+    updated_at: u64,
+}
+
+fn units(retries: f64) -> u64 {
+    (retries * RETRY as f64 + 0.5) as u64
+}
+
+impl Account {
+    pub(super) fn open(budget: Budget) -> Result<Self, Misuse> {
+        let Budget { ratio, reserve, refill_per_second } = budget;
+        let settings = [
+            ("budget.ratio", ratio),
+            ("budget.reserve", reserve),
+            ("budget.refillPerSecond", refill_per_second),
+        ];
+        match settings.into_iter().find(|(_, value)| !(0.0..=1e9).contains(value)) {
+            Some((field, _)) => Err(Misuse::new(field, "must be a number from 0 to a billion")),
+            None => Ok(Self { budget, balances: [0, 0, units(reserve)], updated_at: 0 }),
+        }
+    }
+
+    pub(crate) fn earn(&mut self, now: u64) {
+        self.catch_up(now);
+        self.balances[1] = self.balances[1].saturating_add(units(self.budget.ratio));
+    }
+
+    pub(crate) fn try_spend(&mut self, now: u64) -> bool {
+        self.catch_up(now);
+        let mut balances = self.balances;
+        let unpaid = balances.iter_mut().fold(RETRY, |owed, balance| {
+            let paid = owed.min(*balance);
+            *balance -= paid;
+            owed - paid
+        });
+        if unpaid == 0 {
+            self.balances = balances;
+        }
+        unpaid == 0
+    }
+
+    fn catch_up(&mut self, now: u64) {
+        let [last, current, reserve] = self.balances;
+        let seconds = now.saturating_sub(self.updated_at) as f64 / 1000.0;
+        let refilled = reserve.saturating_add(units(seconds * self.budget.refill_per_second));
+        let reserve = refilled.min(units(self.budget.reserve));
+        self.balances = match (now / PERIOD_MS).saturating_sub(self.updated_at / PERIOD_MS) {
+            0 => [last, current, reserve],
+            1 => [current, 0, reserve],
+            _ => [0, 0, reserve],
+        };
+        self.updated_at = now;
+    }
+}

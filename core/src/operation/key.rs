@@ -1,0 +1,118 @@
+//! Fixes an operation's one key before its first send.
+
+use super::Call;
+use crate::json::scan::{self, Path};
+use crate::policy::condition::any_path_matches;
+use crate::policy::document::KeyPlacement;
+use crate::{Method, Misuse, Policy, json};
+
+/// The key, and what the driver must add to the request to carry it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Keying {
+    pub(super) key: Option<String>,
+    pub(super) header_value: Option<String>,
+    pub(super) body: Option<Vec<u8>>,
+    /// The key is new, so no send before this call can have carried it.
+    pub(super) fresh: bool,
+}
+
+pub(super) fn choose(policy: &Policy, call: &Call, entropy: [u8; 16]) -> Result<Keying, Misuse> {
+    let Some(placement) = policy.key_placement(call.method) else {
+        if call.key.is_some() && !call.method.is_read() {
+            let message = "has no place in this request under this policy; extend the policy with `key` and `replay`";
+            return Err(Misuse::new("key", message));
+        }
+        return Ok(Keying::default());
+    };
+    let in_body = key_in_body(placement, call);
+    let in_place = match placement.header {
+        Some(_) => call.key_in_header,
+        None => in_body.as_deref(),
+    };
+    if let Some(given) = call.key.or(call.key_in_header) {
+        check(given, placement)?;
+    }
+    if call.key.zip(in_place).is_some_and(|(chosen, placed)| chosen != placed) {
+        return Err(Misuse::new("key", "differs from the key that the request already carries"));
+    }
+
+    let stored = call.resume.and_then(|(state, _)| state.key());
+    let carried = in_place.or(in_body
+        .as_deref()
+        .filter(|key| call.key.is_none() && stored.is_none_or(|s| s == *key)));
+    let given = carried.or(call.key);
+    if call.resume.is_some() && given.is_some_and(|given| Some(given) != stored) {
+        return Err(Misuse::new("key", "differs from the key in the state being resumed"));
+    }
+    if let Some(key) = carried {
+        return Ok(Keying { key: Some(key.to_owned()), ..Keying::default() });
+    }
+
+    let known = given.or(stored);
+    let wanted = placement.paths.is_empty() || any_path_matches(&placement.paths, call.path);
+    if known.is_none() && (!wanted || call.resume.is_some()) {
+        return Ok(Keying::default());
+    }
+    let key = known.map_or_else(|| uuid(entropy), str::to_owned);
+    let mut keying = Keying { fresh: known.is_none(), ..Keying::default() };
+    if placement.header.is_some() {
+        check(&key, placement)?;
+        keying.header_value =
+            Some(if placement.quoted { json::to_text(&key.as_str()) } else { key.clone() });
+    } else if let Some(field) = &placement.body_field {
+        keying.body = scan::with_field(call.body, field, &json::to_text(&key.as_str()));
+        match (&keying.body, known) {
+            (Some(_), _) => {}
+            (None, Some(_)) => {
+                return Err(Misuse::new("body", "must be a JSON object, to carry the key"));
+            }
+            (None, None) => return Ok(Keying::default()),
+        }
+    }
+    Ok(Keying { key: Some(key), ..keying })
+}
+
+fn key_in_body(placement: &KeyPlacement, call: &Call) -> Option<String> {
+    // Beside a header, the field is a reference that identifies a create; an update may repeat it.
+    let keys = placement.header.is_none() || call.method == Method::Post;
+    let field = placement.body_field.as_deref().filter(|_| keys)?;
+    if !scan::may_name(call.body, field) {
+        return None;
+    }
+    let json = call.body.get(scan::find(call.body, &Path::new(field)).ok()??)?;
+    let text = scan::scalar(json)
+        .filter(|text| !text.is_empty() && !matches!(json, b"true" | b"false"))?;
+    String::from_utf8(text.into_owned()).ok()
+}
+
+fn check(key: &str, placement: &KeyPlacement) -> Result<(), Misuse> {
+    let printable = key.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+    if key.is_empty() || !printable || key.trim_ascii() != key {
+        return Err(Misuse::new(
+            "key",
+            "must be printable ASCII, not empty, with no space at either end",
+        ));
+    }
+    match placement.max_length.filter(|most| key.len() as u64 > *most) {
+        Some(most) => {
+            Err(Misuse::new("key", &format!("is longer than the provider's limit of {most}")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A version 4 UUID.
+fn uuid(mut entropy: [u8; 16]) -> String {
+    entropy[6] = entropy[6] & 0x0f | 0x40;
+    entropy[8] = entropy[8] & 0x3f | 0x80;
+    let mut text = String::with_capacity(36);
+    for (index, byte) in entropy.into_iter().enumerate() {
+        text.extend(matches!(index, 4 | 6 | 8 | 10).then_some('-'));
+        text.extend(
+            [byte >> 4, byte & 15]
+                .into_iter()
+                .filter_map(|nibble| char::from_digit(nibble.into(), 16)),
+        );
+    }
+    text
+}

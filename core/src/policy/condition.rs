@@ -1,0 +1,233 @@
+//! What a rule matches.
+
+use serde::Deserialize;
+
+use crate::date::digits;
+use crate::json::{Problems, Scalar};
+use crate::{Attempt, Failure, Headers, Method, Response};
+
+/// Every part that is given must match. Within a part, any one value will do.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Condition {
+    /// Statuses such as 409, or classes such as "5xx". A 2xx is always done and reaches no rule.
+    #[serde(default)]
+    pub(crate) status: Vec<Scalar>,
+    /// Ways of getting no response.
+    #[serde(default)]
+    pub(crate) error: Vec<Failure>,
+    /// Request methods.
+    #[serde(default)]
+    pub(crate) method: Vec<Method>,
+    /// Request paths. `*` is one segment, and a final `**` any number.
+    #[serde(default)]
+    pub(crate) path: Vec<String>,
+    /// Tests on response headers; all must pass.
+    #[serde(default)]
+    pub(crate) headers: Vec<HeaderTest>,
+    /// Tests on a JSON response body; all must pass.
+    #[serde(default)]
+    pub(crate) body: Vec<BodyTest>,
+}
+
+/// Without `equals`, any value passes.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HeaderTest {
+    /// The header's name.
+    pub(crate) name: String,
+    /// Its value is one of these, in any letter case.
+    #[serde(default)]
+    equals: Vec<Scalar>,
+}
+
+/// With neither `equals` nor `contains`, any non-empty string, number or boolean passes.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BodyTest {
+    /// Names joined by dots; `*` is any member or element.
+    pub(crate) path: String,
+    /// The value is one of these, compared as text.
+    #[serde(default)]
+    equals: Vec<Scalar>,
+    /// The value has this text in it, in any letter case.
+    contains: Option<String>,
+}
+
+impl HeaderTest {
+    pub(crate) fn passes(&self, headers: &dyn Headers) -> bool {
+        let mut passes = false;
+        headers.for_each_value(&self.name, &mut |value| {
+            let same =
+                |wanted: &Scalar| wanted.0.as_bytes().eq_ignore_ascii_case(value.trim_ascii());
+            passes |= self.equals.is_empty() || self.equals.iter().any(same);
+        });
+        passes
+    }
+}
+
+impl BodyTest {
+    pub(crate) fn passes(&self, value: &[u8]) -> bool {
+        let value = value.trim_ascii();
+        let has = |part: &String| {
+            value
+                .windows(part.len().max(1))
+                .any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
+        };
+        !value.is_empty()
+            && (self.equals.is_empty() || self.equals.iter().any(|one| one.0.as_bytes() == value))
+            && self.contains.as_ref().is_none_or(has)
+    }
+}
+
+/// The statuses and failures that a condition matches, one bit each. Failures take the bits below
+/// 100, which no status uses.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct ResponseSet([u64; 16]);
+
+impl ResponseSet {
+    pub(crate) fn of(statuses: &[Scalar], failures: &[Failure]) -> Self {
+        let mut set = Self::default();
+        failures.iter().for_each(|failure| set.insert(*failure as u64, *failure as u64));
+        statuses.iter().filter_map(status_range).for_each(|(first, last)| set.insert(first, last));
+        set
+    }
+
+    fn insert(&mut self, first: u64, last: u64) {
+        for bit in first..=last {
+            if let Some(word) = self.0.get_mut(bit as usize / 64) {
+                *word |= 1 << (bit % 64);
+            }
+        }
+    }
+
+    pub(crate) fn contains(&self, response: &Response) -> bool {
+        let bit = match response {
+            Response::Reply(reply) if reply.status < 100 => return false,
+            Response::Reply(reply) => usize::from(reply.status),
+            Response::Failed(failure) => *failure as usize,
+        };
+        self.0.get(bit / 64).is_some_and(|word| word >> (bit % 64) & 1 == 1)
+    }
+
+    pub(crate) fn remove(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, taken)| *word &= !taken);
+    }
+}
+
+fn status_range(status: &Scalar) -> Option<(u64, u64)> {
+    let (first, last) = match status.0.as_bytes() {
+        [class, b'x', b'x'] => digits(&[*class]).map(|class| (class * 100, class * 100 + 99))?,
+        exact => digits(exact).map(|status| (status, status))?,
+    };
+    (300..1000).contains(&first).then_some((first, last))
+}
+
+impl Condition {
+    pub(crate) fn responses(&self) -> ResponseSet {
+        let mut set = ResponseSet::of(&self.status, &self.error);
+        if self.status.is_empty() && self.error.is_empty() {
+            set.insert(300, 999);
+        }
+        set
+    }
+
+    pub(crate) fn matches_request(&self, attempt: &Attempt) -> bool {
+        (self.method.is_empty() || self.method.contains(&attempt.method))
+            && (self.path.is_empty() || any_path_matches(&self.path, attempt.path.as_deref()))
+    }
+
+    pub(crate) fn matches_headers(&self, headers: &dyn Headers) -> bool {
+        self.headers.iter().all(|test| test.passes(headers))
+    }
+
+    /// Whether this matches all that `later` does, given a response that both accept.
+    pub(crate) fn covers(&self, later: &Self) -> bool {
+        fn wider<T: PartialEq>(ours: &[T], theirs: &[T]) -> bool {
+            ours.is_empty() || !theirs.is_empty() && theirs.iter().all(|one| ours.contains(one))
+        }
+        wider(&self.method, &later.method)
+            && wider(&self.path, &later.path)
+            && self.headers.iter().all(|ours| {
+                let same = |theirs: &HeaderTest| ours.name.eq_ignore_ascii_case(&theirs.name);
+                later
+                    .headers
+                    .iter()
+                    .any(|theirs| same(theirs) && wider(&ours.equals, &theirs.equals))
+            })
+            && self.body.iter().all(|ours| {
+                later.body.iter().any(|theirs| {
+                    ours.path == theirs.path
+                        && wider(&ours.equals, &theirs.equals)
+                        && (ours.contains.is_none() || ours.contains == theirs.contains)
+                })
+            })
+    }
+
+    pub(crate) fn validate(&self, path: &str, problems: &mut Problems) {
+        validate_statuses(&format!("{path}.status"), &self.status, problems);
+        validate_paths(&format!("{path}.path"), &self.path, problems);
+        for (index, test) in self.headers.iter().enumerate() {
+            problems.header_name(&format!("{path}.headers[{index}].name"), Some(&test.name));
+        }
+        for (index, test) in self.body.iter().enumerate() {
+            problems.body_path(&format!("{path}.body[{index}].path"), Some(&test.path));
+        }
+        let reads_reply = !self.headers.is_empty() || !self.body.is_empty();
+        problems.require(
+            self.error.is_empty() || !reads_reply,
+            &format!("{path}.error"),
+            "can never match, since a lost response has no headers or body",
+            "Give it a rule of its own",
+        );
+        let lists = [self.path.len(), self.headers.len(), self.body.len(), self.status.len()];
+        let values = self.headers.iter().map(|test| test.equals.len());
+        let values = values.chain(self.body.iter().map(|test| test.equals.len()));
+        let size = lists.into_iter().chain(values).sum::<usize>() + self.method.len();
+        problems.require(size <= 100, path, "has more than 100 values", "Split the rule");
+    }
+}
+
+pub(crate) fn validate_statuses(path: &str, statuses: &[Scalar], problems: &mut Problems) {
+    for (index, status) in statuses.iter().enumerate().filter(|(_, s)| status_range(s).is_none()) {
+        let message = match status.0.as_bytes() {
+            [b'2', _, _] => "can never match, since a 2xx is always done",
+            _ => "is not a failing status",
+        };
+        problems.add(
+            &format!("{path}[{index}]"),
+            message,
+            "Use 300 to 999, or a class such as \"5xx\"",
+        );
+    }
+}
+
+pub(crate) fn validate_paths(path: &str, patterns: &[String], problems: &mut Problems) {
+    for (index, _) in patterns.iter().enumerate().filter(|(_, one)| !one.starts_with('/')) {
+        problems.add(&format!("{path}[{index}]"), "can never match", "Start it with /");
+    }
+}
+
+pub(crate) fn any_path_matches(patterns: &[String], path: Option<&str>) -> bool {
+    fn segments(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+        path.split(|byte| *byte == b'/').filter(|segment| !segment.is_empty())
+    }
+    let Some(path) = path.and_then(|path| path.as_bytes().split(|byte| *byte == b'?').next())
+    else {
+        return false;
+    };
+    patterns.iter().any(|pattern| {
+        let mut actual = segments(path);
+        for wanted in segments(pattern.as_bytes()) {
+            match (wanted, actual.next()) {
+                (b"**", _) => return true,
+                (_, Some(segment)) if wanted == b"*" || wanted == segment => {}
+                _ => return false,
+            }
+        }
+        actual.next().is_none()
+    })
+}

@@ -1,0 +1,133 @@
+//! Finds the rule for a response, reading its body at most once.
+
+use std::ops::Range;
+
+use super::Policy;
+use super::condition::{BodyTest, ResponseSet};
+use super::document::{PolicyDocument, Rule};
+use crate::details::DETAIL_COUNT;
+use crate::json::scan::{self, Path, Scanned};
+use crate::{Attempt, EXAMINED_BODY_BYTES, Reply, Response};
+
+pub(super) struct Matcher {
+    /// For each rule, its responses and a bit for each body test that it needs.
+    rules: Vec<(ResponseSet, u64)>,
+    /// The distinct paths to scan for.
+    paths: Vec<Path>,
+    /// What each path is wanted for.
+    uses: Vec<Vec<Use>>,
+}
+
+enum Use {
+    Detail(usize),
+    Test(u64, BodyTest),
+}
+
+/// What one pass over an error body found.
+#[derive(Default)]
+pub(crate) struct Findings {
+    passed: u64,
+    /// Where the code, the detail and the errors are.
+    pub(crate) details: [Option<Range<usize>>; DETAIL_COUNT],
+}
+
+impl Matcher {
+    pub(super) fn compile(document: &PolicyDocument) -> Self {
+        let mut matcher = Self { rules: Vec::new(), paths: Vec::new(), uses: Vec::new() };
+        let mut seen: Vec<&str> = Vec::new();
+        let mut want = |dotted, purpose| {
+            let position = seen.iter().position(|known| *known == dotted).unwrap_or_else(|| {
+                seen.push(dotted);
+                matcher.paths.push(Path::new(dotted));
+                matcher.uses.push(Vec::new());
+                seen.len() - 1
+            });
+            if let Some(uses) = matcher.uses.get_mut(position) {
+                uses.push(purpose);
+            }
+        };
+        if let Some(details) = &document.details {
+            for (slot, dotted) in
+                [&details.code, &details.detail, &details.errors].into_iter().enumerate()
+            {
+                dotted.iter().for_each(|dotted| want(dotted, Use::Detail(slot)));
+            }
+        }
+        let mut bit = 1;
+        for rule in &document.rules {
+            let mut needed = 0;
+            for test in &rule.when.body {
+                want(&test.path, Use::Test(bit, test.clone()));
+                needed |= bit;
+                bit <<= 1;
+            }
+            matcher.rules.push((rule.when.responses(), needed));
+        }
+        matcher
+    }
+}
+
+impl Policy {
+    /// The first rule that matches, with its index. Fills `findings` if the body had to be read.
+    pub(crate) fn find_rule(
+        &self,
+        response: &Response,
+        attempt: &Attempt,
+        findings: &mut Option<Findings>,
+    ) -> Option<(usize, &Rule)> {
+        let rules = self.0.document.rules.iter().zip(&self.0.matcher.rules).enumerate();
+        for (index, (rule, (responses, needed))) in rules {
+            if !responses.contains(response) || !rule.when.matches_request(attempt) {
+                continue;
+            }
+            if let Response::Reply(reply) = response {
+                let mut passed = || findings.get_or_insert_with(|| self.examine(reply)).passed;
+                if !rule.when.matches_headers(reply.headers)
+                    || *needed != 0 && passed() & needed != *needed
+                {
+                    continue;
+                }
+            }
+            return Some((index, rule));
+        }
+        None
+    }
+
+    pub(crate) fn examine(&self, reply: &Reply) -> Findings {
+        let Matcher { paths, uses, .. } = &self.0.matcher;
+        let body = reply.body.get(..EXAMINED_BODY_BYTES).unwrap_or(reply.body);
+        let mut findings = Findings::default();
+        let scanned = scan::scan(body, paths, &mut |path, span| {
+            let json = body.get(span.clone()).unwrap_or_default();
+            let mut value = None;
+            for purpose in uses.get(path).into_iter().flatten() {
+                match purpose {
+                    Use::Detail(slot) => {
+                        if let Some(place @ None) = findings.details.get_mut(*slot) {
+                            *place = Some(span.clone());
+                        }
+                    }
+                    Use::Test(bit, test) => {
+                        let value = value.get_or_insert_with(|| scan::scalar(json));
+                        if value.as_ref().is_some_and(|value| test.passes(value)) {
+                            findings.passed |= bit;
+                        }
+                    }
+                }
+            }
+        });
+        // A body that we cut is good as far as it goes; one that arrived broken is not trusted.
+        match scanned {
+            Scanned::Whole => findings,
+            Scanned::CutShort if body.len() < reply.body.len() => findings,
+            Scanned::CutShort | Scanned::Malformed => Findings::default(),
+        }
+    }
+
+    pub(super) fn rules_for(&self, status: u16) -> impl Iterator<Item = &Rule> {
+        let rules = self.0.document.rules.iter().zip(&self.0.matcher.rules);
+        rules.filter_map(move |(rule, (responses, _))| {
+            responses.contains(&Reply::status(status).into()).then_some(rule)
+        })
+    }
+}

@@ -1,0 +1,216 @@
+pub(crate) mod builtin;
+pub(crate) mod condition;
+pub(crate) mod document;
+mod matching;
+mod validate;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::backoff::Backoff;
+use crate::load::Rate;
+use crate::time::{MAX_TIMER_MS, millis};
+use crate::wait::{WaitFormat, WaitHeader};
+use crate::webhooks::Schedule;
+use crate::{Attempt, Doubt, InvalidDocument, Method, Timestamp, json};
+use condition::any_path_matches;
+use document::{KeyPlacement, PolicyDocument, Replay};
+pub(crate) use matching::Findings;
+use matching::Matcher;
+
+/// One provider's retry rules. Cheap to clone.
+#[derive(Clone)]
+pub struct Policy(Arc<Compiled>);
+
+struct Compiled {
+    document: PolicyDocument,
+    text: String,
+    backoff: Backoff,
+    matcher: Matcher,
+    webhooks: Option<Schedule>,
+}
+
+impl Policy {
+    /// Reads a policy document.
+    ///
+    /// ```
+    /// let policy = retrywise::Policy::from_json(r#"{"extends": "zay", "maxAttempts": 3}"#)?;
+    /// assert_eq!(policy.max_attempts(), 3);
+    ///
+    /// let error = retrywise::Policy::from_json(r#"{"extends": "zay", "maxAtempts": 3}"#);
+    /// assert_eq!(error.unwrap_err().problems[0].suggestion, Some("maxAttempts"));
+    /// # Ok::<(), retrywise::InvalidDocument>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Lists every mistake in the document.
+    pub fn from_json(text: &str) -> Result<Self, InvalidDocument> {
+        let (mut document, tree) = json::load::<PolicyDocument>(text)?;
+        document.normalise();
+        Ok(Self(Arc::new(Compiled {
+            text: tree.to_string(),
+            backoff: document.backoff.take().unwrap_or_default(),
+            webhooks: document.webhooks.take().map(Schedule::compile),
+            matcher: Matcher::compile(&document),
+            document,
+        })))
+    }
+
+    /// The policy as a document that stands alone: whatever it extends is written out.
+    pub fn to_json(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The JSON Schema of a complete policy document.
+    #[cfg(feature = "schema")]
+    pub fn schema() -> schemars::Schema {
+        schemars::generate::SchemaSettings::draft07()
+            .into_generator()
+            .into_root_schema_for::<PolicyDocument>()
+    }
+
+    /// The first attempt of a request that is about to be sent.
+    pub fn begin(&self, method: impl Into<Method>, now: impl Into<Timestamp>) -> Attempt {
+        let started_at = Some(now.into());
+        Attempt { method: method.into(), started_at, doubt: Doubt::None, ..Attempt::from(1) }
+    }
+
+    /// The provider's name.
+    pub fn name(&self) -> &str {
+        &self.0.document.name
+    }
+
+    /// Sends in all, the first included.
+    pub fn max_attempts(&self) -> u64 {
+        self.0.document.max_attempts.unwrap_or(3)
+    }
+
+    /// The time limit for one attempt.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.0.document.timeout_ms.unwrap_or(30_000))
+    }
+
+    /// The provider's rate limit for one resource, if it has published one.
+    pub fn rate(&self) -> Option<Rate> {
+        let pacing = self.0.document.pacing.as_ref()?;
+        Some(Rate { limit: pacing.limit, per: Duration::from_millis(pacing.per_ms) })
+    }
+
+    /// When the provider resends its webhooks.
+    pub fn webhooks(&self) -> Option<&Schedule> {
+        self.0.webhooks.as_ref()
+    }
+
+    /// The request header that carries the key, in lower case.
+    pub fn key_header(&self) -> Option<&str> {
+        self.0.document.key.as_ref()?.header.as_deref()
+    }
+
+    /// The field of a request's JSON body that can carry the key.
+    pub fn key_field(&self) -> Option<&str> {
+        self.0.document.key.as_ref()?.body_field.as_deref()
+    }
+
+    /// The response headers that a decision on `status` can depend on, in lower case. With
+    /// [`Self::reads_body`] and [`Self::reads_path`], it lets a binding skip needless copying.
+    pub fn headers_read(&self, status: u16) -> Vec<&str> {
+        if crate::Reply::status(status).is_success() {
+            return self.replay().and_then(|replay| replay.header.as_deref()).into_iter().collect();
+        }
+        let waits = self.0.document.waits.iter();
+        let waits =
+            waits.flat_map(|wait| [Some(&wait.header), wait.when.as_ref().map(|t| &t.name)]);
+        let tests =
+            self.rules_for(status).flat_map(|rule| &rule.when.headers).map(|test| &test.name);
+        let mut names = vec!["date"];
+        for name in waits.flatten().chain(tests) {
+            if !names.contains(&name.as_str()) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// Whether a decision on `status` can depend on the body.
+    pub fn reads_body(&self, status: u16) -> bool {
+        let retries = |rule: &document::Rule| rule.action == document::Advice::Retry;
+        self.rules_for(status).any(|rule| !rule.when.body.is_empty() || !retries(rule))
+    }
+
+    /// Whether anything can depend on the request's path.
+    pub fn reads_path(&self) -> bool {
+        let document = &self.0.document;
+        document.rules.iter().any(|rule| !rule.when.path.is_empty())
+            || document.key.as_ref().is_some_and(|key| !key.paths.is_empty())
+            || self.replay().is_some_and(|replay| !replay.by_path.is_empty())
+    }
+
+    pub(crate) fn document(&self) -> &PolicyDocument {
+        &self.0.document
+    }
+
+    pub(crate) fn backoff(&self) -> &Backoff {
+        &self.0.backoff
+    }
+
+    pub(crate) fn replay(&self) -> Option<&Replay> {
+        self.0.document.replay.as_ref()
+    }
+
+    pub(crate) fn key_placement(&self, method: Method) -> Option<&KeyPlacement> {
+        self.0.document.key.as_ref().filter(|key| key.methods.contains(&method))
+    }
+
+    pub(crate) fn attempts_allowed(&self, attempt: &Attempt) -> u64 {
+        attempt.max_attempts.unwrap_or(self.max_attempts())
+    }
+
+    pub(crate) fn wait_allowed(&self, attempt: &Attempt) -> u64 {
+        let limit = attempt.max_wait.map(millis).or(self.0.document.max_wait_ms);
+        limit.unwrap_or(60_000).min(MAX_TIMER_MS)
+    }
+}
+
+impl fmt::Debug for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Policy").field(&self.name()).finish()
+    }
+}
+
+impl PolicyDocument {
+    /// Lower-cases header names, and makes sure that no policy can ignore Retry-After.
+    fn normalise(&mut self) {
+        let tests = self.rules.iter_mut().flat_map(|rule| &mut rule.when.headers);
+        tests.for_each(|test| test.name.make_ascii_lowercase());
+        for wait in &mut self.waits {
+            wait.header.make_ascii_lowercase();
+            wait.when.iter_mut().for_each(|test| test.name.make_ascii_lowercase());
+        }
+        let key = self.key.as_mut().and_then(|key| key.header.as_mut());
+        let replayed = self.replay.as_mut().and_then(|replay| replay.header.as_mut());
+        key.into_iter().chain(replayed).for_each(|name| name.make_ascii_lowercase());
+
+        let standard = |wait: &WaitHeader| {
+            wait.header == "retry-after"
+                && wait.when.is_none()
+                && wait.format == WaitFormat::RetryAfter
+        };
+        if !self.waits.iter().any(standard) {
+            let header = "retry-after".to_owned();
+            self.waits.insert(0, WaitHeader { header, format: WaitFormat::RetryAfter, when: None });
+        }
+    }
+}
+
+impl Replay {
+    pub(crate) fn margin(&self) -> u64 {
+        self.margin_ms.unwrap_or(5000)
+    }
+
+    pub(crate) fn window(&self, path: Option<&str>) -> Option<u64> {
+        let particular = self.by_path.iter().find(|window| any_path_matches(&window.path, path));
+        particular.map(|window| window.window_ms).or(self.window_ms)
+    }
+}

@@ -1,0 +1,133 @@
+//! HMAC-SHA256 signatures for requests and webhooks. A [`Scheme`] is data.
+//!
+//! ```
+//! use retrywise::Timestamp;
+//! use retrywise::signing::{Message, Scheme, Signer};
+//!
+//! let scheme = Scheme::named("standard-webhooks")?;
+//! let signer = Signer::new(scheme, &["whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"])?;
+//! let message = Message { id: Some("msg_1"), ..Message::body(b"{}") };
+//! let now = Timestamp(1_700_000_000_000);
+//!
+//! let headers = signer.sign(&message, now)?;
+//! assert_eq!(signer.verify(&headers, &Message::body(b"{}"), now)?.id.as_deref(), Some("msg_1"));
+//! assert!(signer.verify(&headers, &Message::body(b"[]"), now).is_err());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod document;
+mod error;
+mod scheme;
+mod sign;
+mod verify;
+
+use std::fmt;
+
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
+
+pub use error::VerifyError;
+pub use scheme::Scheme;
+pub use sign::Draft;
+pub use verify::{Claim, Verified};
+
+use crate::{MAX_BODY_BYTES, Misuse};
+
+const MAX_SECRETS: usize = 16;
+
+/// An HMAC-SHA256 result.
+pub type Digest = [u8; 32];
+
+/// What a scheme may sign. Only the parts that its template names are needed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Message<'a> {
+    /// The message's id, when signing. When verifying, it comes from the headers.
+    pub id: Option<&'a str>,
+    /// The request's method.
+    pub method: Option<&'a str>,
+    /// The request's URL, as the sender wrote it. The path is taken from it.
+    pub url: Option<&'a str>,
+    /// The raw bytes.
+    pub body: &'a [u8],
+}
+
+impl<'a> Message<'a> {
+    /// A message with only a body.
+    pub fn body(body: &'a [u8]) -> Self {
+        Self { body, ..Self::default() }
+    }
+}
+
+/// The signed bytes are `before`, the body, then `after`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Frame {
+    /// What comes before the body.
+    pub before: Vec<u8>,
+    /// What comes after it.
+    pub after: Vec<u8>,
+}
+
+/// Signs and verifies under one scheme. Its `Debug` output has no secret in it.
+#[derive(Clone)]
+pub struct Signer {
+    scheme: Scheme,
+    keys: Vec<Hmac<Sha256>>,
+    max_body_bytes: usize,
+}
+
+impl Signer {
+    /// A signer with the current secret first. Any of them verifies. It signs with all of them where
+    /// the scheme's header can hold several signatures, and otherwise with the first.
+    ///
+    /// # Errors
+    ///
+    /// If there is no secret, or one is empty, has stray white space or does not decode.
+    pub fn new(scheme: Scheme, secrets: &[impl AsRef<str>]) -> Result<Self, Misuse> {
+        if secrets.is_empty() || secrets.len() > MAX_SECRETS {
+            return Err(Misuse::new("secrets", "must hold 1 to 16 secrets"));
+        }
+        let mut keys = Vec::new();
+        for secret in secrets {
+            let key = Hmac::new_from_slice(&scheme.key(secret.as_ref())?);
+            keys.push(key.map_err(|_| Misuse::new("secrets", "has one that HMAC cannot use"))?);
+        }
+        Ok(Self { scheme, keys, max_body_bytes: MAX_BODY_BYTES })
+    }
+
+    /// Changes the size limit for a body from 32 MiB.
+    #[must_use]
+    pub fn with_max_body_bytes(self, max_body_bytes: usize) -> Self {
+        Self { max_body_bytes, ..self }
+    }
+
+    /// The size limit for a body.
+    pub fn max_body_bytes(&self) -> usize {
+        self.max_body_bytes
+    }
+
+    /// The signer's scheme.
+    pub fn scheme(&self) -> &Scheme {
+        &self.scheme
+    }
+
+    fn digests<'a>(
+        &'a self,
+        frame: &'a Frame,
+        body: &'a [u8],
+    ) -> impl Iterator<Item = Digest> + 'a {
+        self.keys.iter().map(move |key| {
+            let mac = key
+                .clone()
+                .chain_update(&frame.before)
+                .chain_update(body)
+                .chain_update(&frame.after);
+            mac.finalize().into_bytes().into()
+        })
+    }
+}
+
+impl fmt::Debug for Signer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Signer").field("scheme", &self.scheme).finish_non_exhaustive()
+    }
+}

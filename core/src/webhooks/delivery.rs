@@ -1,0 +1,150 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{DeliveryAttempt, DeliveryDecision, Schedule, Verdict};
+use crate::json::{self, Document, Problems};
+use crate::time::{MAX_MS, millis};
+use crate::{InvalidDocument, Misuse, Moment, Response, Timestamp};
+
+/// How much of an endpoint's reply a driver keeps in the record of an attempt.
+pub const RECORDED_REPLY_BYTES: usize = 2048;
+
+/// Where one event's delivery stands, as versioned JSON that fits in any queue. The URL and the
+/// body are not in it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Delivery {
+    version: u64,
+    id: String,
+    attempts: u64,
+    status: DeliveryStatus,
+    next_at_ms: u64,
+}
+
+/// How far a delivery has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DeliveryStatus {
+    /// Another attempt is to come.
+    Pending,
+    /// The endpoint took it.
+    Delivered,
+    /// It is over, unless it is reposted.
+    Failed,
+}
+
+impl Delivery {
+    /// The delivery of the event `id`: `stored` if there is one, and otherwise a new one.
+    ///
+    /// # Errors
+    ///
+    /// If `id` is empty, or `stored` is another event's or of a newer version.
+    pub fn of(id: &str, stored: Option<Self>) -> Result<Self, Misuse> {
+        match stored {
+            _ if id.is_empty() => Err(Misuse::new("id", "must not be empty")),
+            Some(stored) if stored.version != 1 => {
+                Err(Misuse::new("state", "is of a newer version; upgrade retrywise"))
+            }
+            Some(stored) if stored.id != id => {
+                Err(Misuse::new("state", "belongs to a different event"))
+            }
+            Some(stored) => Ok(stored),
+            None => Ok(Self {
+                version: 1,
+                id: id.to_owned(),
+                attempts: 0,
+                status: DeliveryStatus::Pending,
+                next_at_ms: 0,
+            }),
+        }
+    }
+
+    /// Reads a stored delivery.
+    ///
+    /// # Errors
+    ///
+    /// If it is damaged, or of a newer version.
+    pub fn from_json(text: &str) -> Result<Self, InvalidDocument> {
+        Ok(json::load(text)?.0)
+    }
+
+    /// The delivery as it is stored.
+    pub fn to_json(&self) -> String {
+        json::to_text(self)
+    }
+
+    /// Attempts made so far, reposts included.
+    pub fn attempts(&self) -> u64 {
+        self.attempts
+    }
+
+    /// How far it has got.
+    pub fn status(&self) -> DeliveryStatus {
+        self.status
+    }
+
+    /// When the next attempt is due, if one is to come.
+    pub fn next_at(&self) -> Option<Timestamp> {
+        (self.status == DeliveryStatus::Pending).then_some(Timestamp(self.next_at_ms))
+    }
+
+    /// Why no attempt should be made now, if that is so. A repost does not ask.
+    pub fn hold(&self, now: Timestamp) -> Option<DeliveryDecision> {
+        let early = self.next_at_ms.saturating_sub(now.ms());
+        match self.status {
+            DeliveryStatus::Delivered => Some(DeliveryDecision::new(Verdict::Delivered, 0)),
+            DeliveryStatus::Failed => Some(DeliveryDecision::new(Verdict::Exhausted, 0)),
+            DeliveryStatus::Pending => {
+                (early > 0).then(|| DeliveryDecision::new(Verdict::NotDue, early))
+            }
+        }
+    }
+
+    /// Records an attempt that ended `now`, after `duration`.
+    pub fn handle_response<'a>(
+        &mut self,
+        schedule: &Schedule,
+        response: impl Into<Response<'a>>,
+        duration: Duration,
+        now: Moment,
+    ) -> DeliveryDecision {
+        self.attempts = self.attempts.saturating_add(1).min(MAX_MS);
+        let random = now.jitter();
+        let attempt =
+            DeliveryAttempt { number: self.attempts, duration, now: Some(now.wall), random };
+        self.settle(schedule.judge(&response.into(), attempt), now.wall)
+    }
+
+    /// Records that the endpoint was refused by [`Targets`](super::Targets), with nothing sent.
+    pub fn handle_refusal(&mut self) -> DeliveryDecision {
+        self.settle(DeliveryDecision::new(Verdict::Refused, 0), Timestamp(0))
+    }
+
+    fn settle(&mut self, mut decision: DeliveryDecision, now: Timestamp) -> DeliveryDecision {
+        // A failed repost neither restarts a finished timetable nor undoes a delivery.
+        if self.status != DeliveryStatus::Pending && decision.delay().is_some() {
+            decision = DeliveryDecision::new(Verdict::Exhausted, 0);
+        }
+        self.next_at_ms =
+            decision.delay().map_or(0, |delay| (now.ms() + millis(delay)).min(MAX_MS));
+        self.status = match decision.delay() {
+            _ if decision.verdict == Verdict::Delivered
+                || self.status == DeliveryStatus::Delivered =>
+            {
+                DeliveryStatus::Delivered
+            }
+            Some(_) => DeliveryStatus::Pending,
+            None => DeliveryStatus::Failed,
+        };
+        decision
+    }
+}
+
+impl Document for Delivery {
+    const KIND: &'static str = "delivery state";
+
+    fn validate(&self, problems: &mut Problems) {
+        problems.require(!self.id.is_empty(), "id", "is empty", "Restore it from the event");
+    }
+}
