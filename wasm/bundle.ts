@@ -1,0 +1,55 @@
+// Writes dist/: one self-contained script for each kind of runtime, and the types.
+import { execFileSync } from 'node:child_process';
+import { cpSync, writeFileSync } from 'node:fs';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
+
+/** Each entry point of the package, and the folder with its `index.ts`, `hosts` and `generated`. */
+const ENTRIES: Record<string, string> = { index: 'wasm/ts' };
+
+/** Leaves the wasm as a file beside the script, imported in the way that the runtime asks. */
+function importWasm(specifier: string): Plugin {
+  return {
+    name: 'import-wasm',
+    setup(bundler) {
+      bundler.onResolve({ filter: /\.wasm$/ }, () => ({ path: specifier, external: true }));
+    },
+  };
+}
+
+for (const [name, folder] of Object.entries(ENTRIES)) {
+  const common: BuildOptions = {
+    entryPoints: [`${folder}/index.ts`],
+    bundle: true,
+    format: 'esm',
+    target: 'es2022',
+    external: ['retrywise'],
+    tsconfigRaw: {},
+  };
+  const inline: BuildOptions = {
+    ...common,
+    alias: { '#host': `./${folder}/hosts/inline.ts` },
+    loader: { '.wasm': 'base64' },
+  };
+  const edge: BuildOptions = { ...common, alias: { '#host': `./${folder}/hosts/edge.ts` } };
+  await Promise.all([
+    build({ ...inline, outfile: `dist/esm/${name}.js` }),
+    build({ ...inline, outfile: `dist/cjs/${name}.js`, format: 'cjs', platform: 'node' }),
+    build({
+      ...edge,
+      outfile: `dist/workerd/${name}.js`,
+      plugins: [importWasm(`../${name}.wasm`)],
+    }),
+    build({
+      ...edge,
+      outfile: `dist/edge-light/${name}.js`,
+      plugins: [importWasm(`../${name}.wasm?module`)],
+    }),
+  ]);
+  cpSync(`${folder}/generated/core.wasm`, `dist/${name}.wasm`);
+}
+
+const tsc = ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.types.json'];
+execFileSync(process.execPath, tsc, { stdio: 'inherit' });
+// The same types again, under a package.json that marks them as CommonJS.
+cpSync('dist/esm/types', 'dist/cjs/types', { recursive: true });
+writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');

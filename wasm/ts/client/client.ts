@@ -1,0 +1,65 @@
+import { fields, kindOf, misuse } from '../arguments.js';
+import { limits } from '../engine/core.js';
+import { OutcomeError } from '../errors.js';
+import { definePolicy, rulesOf } from '../policy.js';
+import { Call } from './call.js';
+import type { Shared } from './operation.js';
+import { CLIENT_FIELDS, checkCallOptions, createGovernor, sortOptions } from './options.js';
+import { Reply } from './reply.js';
+import { prepare, readPending } from './request.js';
+import type { Client, ClientOptions, SendOptions, SendResult } from './types.js';
+
+function share(options: ClientOptions): Shared {
+  fields(options, CLIENT_FIELDS, 'options');
+  checkCallOptions(options);
+  const { policy, backoff, pacing } = options;
+  let rules = rulesOf(policy);
+  if (backoff !== undefined) {
+    if (typeof backoff !== 'object' || backoff === null)
+      throw misuse('backoff', 'must be an object');
+    const { document } = policy;
+    rules = rulesOf(definePolicy({ ...document, backoff: { ...document.backoff, ...backoff } }));
+  }
+  const governor = createGovernor(rules, options);
+  const named = typeof pacing === 'object' ? pacing.resource : undefined;
+  const resource: Shared['resource'] = (request, url) =>
+    named ? named(request) : url.origin + url.pathname;
+  return { rules, governor, options: { ...options }, resource: pacing ? resource : undefined };
+}
+
+function asResponse(result: SendResult, signal: AbortSignal | undefined): Response {
+  const { outcome, response, decision, value } = result;
+  if (outcome === 'unknown') throw new OutcomeError(result);
+  if (signal?.aborted && outcome !== 'applied') throw signal.reason;
+  if (response) return Reply.toResponse(response as Reply);
+  if (decision.rule !== 'found') throw new OutcomeError(result);
+  return kindOf(value) === 'Response' ? (value as Response) : Response.json(value ?? null);
+}
+
+/** A client whose calls follow `policy`, and share one retry budget. */
+export function createClient(clientOptions: ClientOptions): Client {
+  const shared = share(clientOptions);
+
+  async function call(input: unknown, init: SendOptions, dropIn: boolean): Promise<unknown> {
+    const [options, forFetch] = sortOptions(shared.options, init, dropIn);
+    const maxBytes = options.maxRequestBytes ?? limits.body;
+    const prepared = prepare(input, init, maxBytes);
+    // fetch would refuse a bad option only when called, where it would look like a network fault.
+    if (forFetch) new Request(prepared.request.url, forFetch);
+    if (prepared.pending) {
+      const timeoutMs = Math.min(options.timeoutMs ?? shared.rules.facts()[1], 2 ** 31 - 1);
+      await readPending(prepared, maxBytes, timeoutMs);
+    }
+    const result = await new Call(shared, prepared, options, init, forFetch, dropIn).run();
+    return dropIn ? asResponse(result, prepared.signal) : result;
+  }
+
+  return {
+    send: (input, init) => call(input, init ?? {}, false) as Promise<never>,
+    fetch: (input, init) => call(input, init ?? {}, true) as Promise<Response>,
+    breakerState() {
+      const state = shared.governor.breaker_state();
+      return state === undefined ? undefined : JSON.parse(state);
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import { type BodyReader, concat, decoder } from '../bytes.js';
+import type { ReadResponse } from './types.js';
+
+const BODILESS = new Set([101, 103, 204, 205, 304]);
+
+/** A response, and as much of its body as was read inside the attempt. */
+export class Reply implements ReadResponse {
+  readonly status: number;
+  readonly headers: Headers;
+  #source: Response;
+  #body: BodyReader | undefined;
+  #maxBytes: number;
+
+  /** With no `body`, the source has been left unread for the caller to stream. */
+  constructor(source: Response, status: number, body: BodyReader | undefined, maxBytes: number) {
+    this.status = status;
+    this.headers = source.headers;
+    this.#source = source;
+    this.#body = body;
+    this.#maxBytes = maxBytes;
+  }
+
+  get ok(): boolean {
+    return this.status >= 200 && this.status < 300;
+  }
+
+  async bytes(): Promise<Uint8Array> {
+    return this.#whole();
+  }
+
+  async text(): Promise<string> {
+    return decoder.decode(this.#whole());
+  }
+
+  async json<T>(): Promise<T> {
+    return JSON.parse(decoder.decode(this.#whole()));
+  }
+
+  #whole(): Uint8Array {
+    const body = this.#body as BodyReader;
+    if (body.length > this.#maxBytes) {
+      throw new RangeError(
+        `the response is over the limit of ${this.#maxBytes} bytes; raise maxResponseBytes`,
+      );
+    }
+    if (!body.ended) throw new Error(`the ${this.status} response was cut off before its end`);
+    return concat(body.chunks);
+  }
+
+  /** As `fetch` would have given it. */
+  static toResponse(reply: Reply): Response {
+    const source = reply.#source;
+    if (!reply.#body || !source.body) return source;
+    const stream = new ReadableStream({
+      pull(controller) {
+        controller.enqueue(reply.#whole());
+        controller.close();
+      },
+    });
+    // The constructor refuses statuses that servers do send, so the real one is laid over it.
+    const response = new Response(BODILESS.has(source.status) ? null : stream, {
+      status: Math.min(Math.max(source.status, 200), 599),
+      headers: source.headers,
+    });
+    const { status, statusText, url, redirected } = source;
+    for (const [name, value] of Object.entries({ status, statusText, url, redirected })) {
+      Object.defineProperty(response, name, { value });
+    }
+    return response;
+  }
+}

@@ -1,0 +1,158 @@
+import type { Ruling } from '../decision.js';
+import type { HeadersLike } from '../headers.js';
+import type { Policy } from '../policy.js';
+import type { Backoff } from '../policy-document.js';
+import type { Failure } from '../response.js';
+import type { Signer } from '../signing/signer.js';
+import type { Clock } from '../waiting.js';
+
+/** A request as it is sent. Header names are in lower case. */
+export interface OutgoingRequest {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body: string | Uint8Array | undefined;
+}
+
+/** Anything else, a throw or a timeout is inconclusive, and never permits a resend. */
+export type Finding<Value> = { found: true; value?: Value } | { found: false };
+
+/** Finds out whether the operation exists. It must see the provider's own writes. */
+export type Check<Value = unknown> = (
+  request: OutgoingRequest & { key: string | undefined; signal: AbortSignal },
+) => Finding<Value> | Promise<Finding<Value>>;
+
+/** Where an operation stands: versioned JSON with no secret or body in it. Store it whole. */
+export interface OperationState {
+  readonly version: number;
+  /** The earliest time at which a resume would send, in epoch milliseconds. */
+  readonly notBeforeMs: number;
+  /** `sending` and `waiting` can be resumed; the rest send nothing more. */
+  readonly status: 'sending' | 'waiting' | 'done' | 'fix' | 'stop';
+  readonly sends: number;
+  readonly [field: string]: unknown;
+}
+
+/** A breaker's state, as versioned JSON. */
+export interface BreakerState {
+  readonly version: number;
+  readonly failures: number;
+  readonly openUntilMs: number;
+}
+
+/** One send. */
+export interface AttemptRecord {
+  number: number;
+  status?: number;
+  error?: Failure;
+  startedAtMs: number;
+  durationMs: number;
+  decision: Ruling;
+}
+
+/** `call` is the same for every event of one call. No event has a header, query or body in it. */
+export type ClientEvent = { call: number; key: string | undefined } & (
+  | { type: 'start'; method: string; origin: string; path: string }
+  | { type: 'send'; number: number }
+  | ({ type: 'decision' } & AttemptRecord)
+  | { type: 'wait'; ms: number }
+  | { type: 'check'; finding: 'found' | 'absent' | 'inconclusive' }
+  | { type: 'end'; decision: Ruling; sends: number }
+);
+
+/** Options for the client, or for one call. */
+export interface CallOptions<Value = unknown> {
+  /** Sends in all, the first included. @default the policy's: 5 for Weav and Zay */
+  maxAttempts?: number | undefined;
+  /** The limit for one attempt, its body included. @default the policy's: 10000 for Weav and Zay */
+  timeoutMs?: number | undefined;
+  /** The limit for the whole call, not counting a last look-up. @default none */
+  deadlineMs?: number | undefined;
+  /** A longer wait ends the call in `stop`; it is never shortened. @default 60000 */
+  maxWaitMs?: number | undefined;
+  /** @default 32 MiB */
+  maxRequestBytes?: number | undefined;
+  /** @default 32 MiB */
+  maxResponseBytes?: number | undefined;
+  /** A look-up, or `false` to say that none exists and to rely on the provider's guide. */
+  check?: Check<Value> | false | undefined;
+  /** Running the request twice is harmless. */
+  repeatable?: boolean | ((request: OutgoingRequest) => boolean | undefined) | undefined;
+  /** Called before each send, after any wait. Gives the headers to add. */
+  sign?: Signer | ((request: OutgoingRequest) => HeadersLike | Promise<HeadersLike>) | undefined;
+  /** What it throws is ignored. */
+  onEvent?: ((event: ClientEvent) => void) | undefined;
+  /** It must send once a call: turn off any retries of its own. */
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+  clock?: Clock | undefined;
+}
+
+export interface ClientOptions extends CallOptions {
+  policy: Policy;
+  /** Laid over the policy's backoff. */
+  backoff?: Backoff | undefined;
+  /** @default { ratio: 0.2, reserve: 100, refillPerSecond: 10 } */
+  budget?: boolean | { ratio?: number; reserve?: number; refillPerSecond?: number } | undefined;
+  /** Off by default. `true` is `{ failures: 5, openMs: 30000 }`. */
+  breaker?:
+    | boolean
+    | { failures?: number; openMs?: number; state?: BreakerState | undefined }
+    | undefined;
+  /** Off by default. `true` takes the policy's rate, and the origin and path as the resource. */
+  pacing?:
+    | boolean
+    | { limit?: number; perMs?: number; resource?: (request: OutgoingRequest) => string }
+    | undefined;
+}
+
+export interface SendOptions<Value = unknown> extends RequestInit, CallOptions<Value> {
+  /** The idempotency key. @default a random UUID */
+  key?: string | undefined;
+  /** A send made before this call may have taken effect. Give its `key` too. */
+  uncertain?: boolean | undefined;
+  /**
+   * Awaited before each send, and after a reply that a resume must know of, such as a named wait.
+   * If it fails, nothing more is sent.
+   */
+  save?: ((state: OperationState) => unknown) | undefined;
+  /** A saved state to carry on from. The request must be the same. */
+  resume?: OperationState | string | undefined;
+}
+
+/** A response that has been read. Its readers reject if the body was cut off or over the limit. */
+export interface ReadResponse {
+  readonly status: number;
+  readonly ok: boolean;
+  readonly headers: Headers;
+  text(): Promise<string>;
+  json<T = unknown>(): Promise<T>;
+  bytes(): Promise<Uint8Array>;
+}
+
+export interface SendResult<Value = unknown> {
+  outcome: Ruling['outcome'];
+  decision: Ruling;
+  key: string | undefined;
+  attempts: AttemptRecord[];
+  readonly state: OperationState;
+  /** The 2xx if there was one, and otherwise the last send's response. */
+  response?: ReadResponse;
+  /** What the look-up found. */
+  value?: Value;
+  /** What the last failing send, hook or look-up threw, or the abort's reason. */
+  error?: unknown;
+  /** This result. @throws OutcomeError unless the outcome is `applied`. */
+  unwrap(): SendResult<Value>;
+}
+
+export interface Client {
+  /** Resolves for every network result and for an abort. Rejects only on misuse, before any send. */
+  send<Value = unknown>(
+    input: string | URL | Request,
+    options?: SendOptions<Value>,
+  ): Promise<SendResult<Value>>;
+  /** A drop-in `fetch`. A write that ends `unknown` rejects with an `OutcomeError`. */
+  fetch(input: string | URL | Request, options?: SendOptions): Promise<Response>;
+  /** The breaker's state, for `breaker.state` in the next short-lived process. */
+  breakerState(): BreakerState | undefined;
+}

@@ -1,0 +1,20 @@
+// The wasm instance, made on first use so that importing the package costs almost nothing.
+import { host } from '#host';
+import type * as Exports from '../generated/core.js';
+import * as glue from '../generated/core_bg.js';
+import { instantiate } from '../hosts/instantiate.js';
+
+/** Call `start` first. Anything that holds a slot already has. */
+export const core = glue as unknown as typeof Exports;
+
+/** In bytes. */
+export const limits = { examined: 0, body: 0, document: 0, recorded: 0 };
+
+let memory: WebAssembly.Memory | undefined;
+
+export function start(): WebAssembly.Memory {
+  if (memory) return memory;
+  memory = instantiate(host.module(), glue);
+  [limits.examined, limits.body, limits.document, limits.recorded] = JSON.parse(core.limits());
+  return memory;
+}

@@ -1,0 +1,34 @@
+import { asBytes, misuse } from '../arguments.js';
+import { decoder } from '../bytes.js';
+import { DocumentError } from '../errors.js';
+import { limits, start } from './core.js';
+
+/** JSON would write these as null or drop them, which would pass for a setting left out. */
+function keepMistakes(_: string, value: unknown): unknown {
+  const lost = typeof value === 'number' ? !Number.isFinite(value) : typeof value === 'function';
+  return lost || typeof value === 'bigint' ? [[]] : value;
+}
+
+/** Whether the user wrote the document's text, so that lines and columns mean something. */
+export function isWritten(document: unknown): boolean {
+  return typeof document === 'string' || asBytes(document) !== undefined;
+}
+
+/** A document as JSON text, from an object, text or a file's bytes. */
+export function documentText(document: unknown, kind: string): string {
+  start();
+  if (typeof document !== 'string' && (typeof document !== 'object' || document === null)) {
+    throw misuse(kind, 'must be an object or JSON text');
+  }
+  const bytes = asBytes(document);
+  let text: string;
+  try {
+    if (bytes) text = decoder.decode(bytes.subarray(0, limits.document + 4));
+    else text = typeof document === 'string' ? document : JSON.stringify(document, keepMistakes);
+  } catch {
+    const message = 'refers to itself, or is nested deeper than the limit of 64 levels';
+    throw new DocumentError(kind, [{ path: '', message, remedy: 'Give plain JSON data' }]);
+  }
+  // Enough for the core to see that it is over the limit.
+  return text.slice(0, limits.document + 4);
+}

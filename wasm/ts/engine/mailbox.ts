@@ -1,0 +1,92 @@
+// The other side of `wasm/src/mailbox.rs`. Nothing may be awaited between `open` and the call.
+import { encoder, type Payload } from '../bytes.js';
+import { core, start } from './core.js';
+
+const OUTBOX_LENGTH = 16;
+/** Below this, a loop is quicker than a call to the encoder. */
+const SHORT_TEXT = 40;
+/** Room for the lengths of fields that are left out. */
+const SLACK = 64;
+
+let capacity = 4096;
+let inbox = new Uint8Array(0);
+let firstField = inbox;
+let numbers = new Float64Array(0);
+let cursor = 0;
+
+/** Views are detached, and so empty, whenever the wasm's memory grows. */
+function attach(): void {
+  const memory = start();
+  const inboxAt = core.inbox(capacity) >>> 0;
+  numbers = new Float64Array(memory.buffer, core.outbox() >>> 0, OUTBOX_LENGTH);
+  inbox = new Uint8Array(memory.buffer, inboxAt, capacity);
+  firstField = inbox.subarray(4);
+}
+
+function reserve(length: number): void {
+  if (cursor + length + SLACK <= capacity) return;
+  capacity = Math.ceil((cursor + length + SLACK) * 1.25);
+  attach();
+}
+
+function close(length: number): void {
+  inbox[cursor] = length;
+  inbox[cursor + 1] = length >> 8;
+  inbox[cursor + 2] = length >> 16;
+  inbox[cursor + 3] = length >> 24;
+  cursor += 4 + Math.max(length, 0);
+}
+
+function encode(text: string): number {
+  if (text.length < SHORT_TEXT) {
+    let bits = 0;
+    for (let index = 0; index < text.length; index++) {
+      const unit = text.charCodeAt(index);
+      inbox[cursor + 4 + index] = unit;
+      bits |= unit;
+    }
+    if (bits < 0x80) return text.length;
+  }
+  const place = cursor === 0 ? firstField : inbox.subarray(cursor + 4);
+  const { read, written } = encoder.encodeInto(text, place);
+  if (read === text.length && cursor + written + SLACK / 2 <= capacity) return written;
+  reserve(written + (text.length - read) * 3);
+  return encode(text);
+}
+
+/** Starts a new set of fields. */
+export function open(): void {
+  if (inbox.length === 0) attach();
+  cursor = 0;
+}
+
+/** Adds a field, and returns its length in bytes. */
+export function put(field: Payload | undefined): number {
+  if (field === undefined) {
+    close(-1);
+    return 0;
+  }
+  reserve(field.length);
+  let length = field.length;
+  if (typeof field === 'string') length = encode(field);
+  else inbox.set(field, cursor + 4);
+  close(length);
+  return length;
+}
+
+export function outbox(): Float64Array {
+  if (numbers.length === 0) attach();
+  return numbers;
+}
+
+/** Part of the first field, valid until the next call. */
+export function firstFieldPart(from: number, to: number): Uint8Array {
+  if (inbox.length === 0) attach();
+  return firstField.subarray(from, to);
+}
+
+/** The bytes whose address and length are at `index` in the outbox, valid until the next call. */
+export function posted(index: number): Uint8Array {
+  const out = outbox();
+  return new Uint8Array(out.buffer, out[index], out[index + 1]);
+}

@@ -1,0 +1,6 @@
+/** What differs between runtimes. The bundle for each puts one in the place of `#host`. */
+export interface Host {
+  module(): WebAssembly.Module;
+  /** One of Node's own modules, where there are any. */
+  builtin(name: string): unknown;
+}

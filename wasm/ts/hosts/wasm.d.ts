@@ -1,0 +1,8 @@
+/** Base64 or a compiled module, depending on the bundle. */
+declare module '*.wasm' {
+  const wasm: unknown;
+  export default wasm;
+}
+
+/** wasm-bindgen's glue; its types are in `core.d.ts`. */
+declare module '*/core_bg.js';

@@ -1,0 +1,60 @@
+import { builtin, type Policy } from './policy.js';
+import { builtinSchedule, type Schedule } from './webhooks/schedule.js';
+
+export type { Attempt, RequestFacts } from './attempt.js';
+export { createClient } from './client/client.js';
+export type * from './client/types.js';
+export type { Decision, Outcome, Ruling, StopCause } from './decision.js';
+export {
+  DocumentError,
+  OutcomeError,
+  type Problem,
+  VerifyError,
+  type VerifyErrorCode,
+} from './errors.js';
+export type { HeadersLike } from './headers.js';
+export { definePolicy, type Policy } from './policy.js';
+export type { Backoff, Condition, PolicyDocument, Rule } from './policy-document.js';
+export type { Failure, ResponseLike } from './response.js';
+export type { Verified } from './signing/keyring.js';
+export type { SchemeDocument, SchemeName } from './signing/scheme.js';
+export { createSigner, type Message, type Signer, type SignerOptions } from './signing/signer.js';
+export type { Clock } from './waiting.js';
+export {
+  type Arrival,
+  type DeliveryAttempt,
+  type DeliveryDecision,
+  defineSchedule,
+  type Schedule,
+  type ScheduleDocument,
+} from './webhooks/schedule.js';
+export {
+  createSender,
+  type DeliveryRecord,
+  type DeliveryResult,
+  type DeliveryState,
+  type Sender,
+  type SenderOptions,
+  type Webhook,
+} from './webhooks/sender.js';
+
+export const weav = builtin('weav') as Policy & { readonly webhooks: Schedule };
+/** Any POST may be a payout until it is declared `repeatable`. */
+export const zay: Policy = builtin('zay');
+/** RFC 9110, for any other API. No idempotency key is assumed. */
+export const http: Policy = builtin('http');
+/** `http` with the IETF Idempotency-Key draft. Extend it with the server's `replay.windowMs`. */
+export const httpIdempotencyKey: Policy = builtin('http-idempotency-key');
+export const stripe: Policy = builtin('stripe');
+export const adyen: Policy = builtin('adyen');
+export const paypal: Policy = builtin('paypal');
+export const square: Policy = builtin('square');
+export const github: Policy = builtin('github');
+export const openai: Policy = builtin('openai');
+export const anthropic: Policy = builtin('anthropic');
+
+/** Webhook schedules other than a policy's own. */
+export const schedules: { readonly standardWebhooks: Schedule; readonly svix: Schedule } = {
+  standardWebhooks: builtinSchedule('standard-webhooks'),
+  svix: builtinSchedule('svix'),
+};

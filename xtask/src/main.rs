@@ -1,0 +1,50 @@
+//! `cargo xtask <command>`: each command sets up what it needs, or says what is missing.
+
+mod build;
+mod schema;
+mod test;
+mod tools;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+
+const USAGE: &str = "usage: cargo xtask <command>
+
+  demo                  payments and payouts through faults, beside a plain retry loop
+  test [stage ...]      the linters and every test, or only the stages named
+  build                 the npm package, ready for `npm pack`
+  bench [name ...]      the benchmarks, or only those named
+  playground [--build]  serve the playground, or write playground/dist";
+
+fn main() -> Result<()> {
+    let sh = Shell::new()?;
+    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match arguments.as_slice() {
+        ["build"] => build::package(&sh),
+        ["test", stages @ ..] => test::run(&sh, stages),
+        ["demo"] => {
+            prepare(&sh, "node-example")?;
+            Ok(cmd!(sh, "node --import tsx node-example/src/demo.ts").quiet().run()?)
+        }
+        ["bench", names @ ..] => {
+            let _node = tools::use_recent_node(&sh)?;
+            prepare(&sh, "bench")?;
+            Ok(cmd!(sh, "node --expose-gc bench/run.ts {names...}").run()?)
+        }
+        ["playground", flags @ ..] if matches!(flags, [] | ["--build"]) => {
+            prepare(&sh, "playground")?;
+            let script = if flags.is_empty() { "dev" } else { "build" };
+            Ok(cmd!(sh, "npm --prefix playground run {script}").run()?)
+        }
+        _ => bail!(USAGE),
+    }
+}
+
+fn prepare(sh: &Shell, project: &str) -> Result<()> {
+    build::package(sh)?;
+    tools::npm_install(sh, project)
+}

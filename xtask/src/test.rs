@@ -1,0 +1,116 @@
+//! The linters and tests, in stages. A stage whose tools are missing is skipped, except in CI.
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+
+use crate::{build, tools};
+
+type Stage = (&'static str, fn(&Shell) -> Result<()>);
+
+const STAGES: &[Stage] = &[
+    ("lint", lint),
+    ("rust", rust),
+    ("node", node),
+    ("runtimes", runtimes),
+    ("queue", queue),
+    ("playground", playground),
+];
+/// The npm projects beside the package.
+const PROJECTS: &[&str] = &["tests", "node-example"];
+
+/// Marks an error as a missing tool, not a failure.
+#[derive(Debug)]
+struct Unavailable;
+
+impl std::fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("cannot run here")
+    }
+}
+
+fn needs<T>(tool: Result<T>) -> Result<T> {
+    tool.map_err(|error| error.context(Unavailable))
+}
+
+pub(crate) fn run(sh: &Shell, wanted: &[&str]) -> Result<()> {
+    let names: Vec<_> = STAGES.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = wanted.iter().find(|name| !names.contains(name)) {
+        bail!("no stage is called {unknown}; the stages are {}", names.join(", "));
+    }
+    build::package(sh)?;
+    for project in PROJECTS {
+        tools::npm_install(sh, project)?;
+    }
+    let (mut report, mut failed) = (Vec::new(), false);
+    for (name, stage) in
+        STAGES.iter().filter(|(name, _)| wanted.is_empty() || wanted.contains(name))
+    {
+        report.push(match stage(sh) {
+            Ok(()) => format!("{name}: ok"),
+            Err(error) if error.is::<Unavailable>() && sh.var_os("CI").is_none() => {
+                format!("{name}: SKIPPED, {error:#}")
+            }
+            Err(error) => {
+                failed = true;
+                format!("{name}: FAILED, {error:#}")
+            }
+        });
+    }
+    println!("\n{}", report.join("\n"));
+    if failed { bail!("some stages failed") } else { Ok(()) }
+}
+
+/// The `*.test.js` files directly in `directory`.
+fn test_files(sh: &Shell, directory: &str) -> Result<Vec<std::path::PathBuf>> {
+    let mut files = sh.read_dir(directory)?;
+    files.retain(|file| file.to_string_lossy().ends_with(".test.js"));
+    Ok(files)
+}
+
+fn lint(sh: &Shell) -> Result<()> {
+    cmd!(sh, "cargo fmt --all --check").run()?;
+    cmd!(sh, "cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings")
+        .run()?;
+    cmd!(sh, "node node_modules/@biomejs/biome/bin/biome ci --error-on-warnings").run()?;
+    for project in ["."]
+        .iter()
+        .chain(PROJECTS)
+        .filter(|project| sh.path_exists(format!("{project}/tsconfig.json")))
+    {
+        cmd!(sh, "node node_modules/typescript/bin/tsc --noEmit --project {project}").run()?;
+    }
+    Ok(())
+}
+
+fn rust(sh: &Shell) -> Result<()> {
+    Ok(cmd!(sh, "cargo test --locked --workspace --all-features").run()?)
+}
+
+fn node(sh: &Shell) -> Result<()> {
+    let files = [test_files(sh, "tests")?, test_files(sh, "node-example/test")?].concat();
+    Ok(cmd!(sh, "node --import tsx --expose-gc --test --test-reporter=spec {files...}").run()?)
+}
+
+/// The packed tarball in other runtimes, bundlers and clients.
+fn runtimes(sh: &Shell) -> Result<()> {
+    let (node_20, chromium) = (needs(tools::node(sh, 20))?, needs(tools::chromium(sh))?);
+    let _node = needs(tools::use_recent_node(sh))?;
+    tools::npm_install(sh, "tests/runtimes")?;
+    Ok(cmd!(sh, "npm --prefix tests/runtimes test")
+        .env("NODE_20", node_20)
+        .env("CHROMIUM", chromium)
+        .run()?)
+}
+
+/// The example's worker, on PGlite and on PostgreSQL.
+fn queue(sh: &Shell) -> Result<()> {
+    let _node = needs(tools::use_recent_node(sh))?;
+    let _postgres = tools::on_path(sh, needs(tools::postgres(sh))?)?;
+    Ok(cmd!(sh, "npm --prefix node-example run test:queue").run()?)
+}
+
+fn playground(sh: &Shell) -> Result<()> {
+    let chromium = needs(tools::chromium(sh))?;
+    let _node = needs(tools::use_recent_node(sh))?;
+    Ok(cmd!(sh, "npm --prefix playground test").env("CHROMIUM", chromium).run()?)
+}
