@@ -56,6 +56,8 @@ fn resolve(text: &str, builtins: &[Builtin], problems: &mut Problems) -> Option<
         None => {
             let names: Vec<_> = builtins.iter().map(|(name, _)| *name).collect();
             problems.unknown("extends", "names no built-in", name, &names);
+            // Whatever it would have inherited is not worth reporting as missing.
+            problems.close();
         }
     }
     Some(tree)

@@ -12,6 +12,7 @@ pub(crate) struct Problems {
     list: Vec<Problem>,
     /// Where the text stopped being JSON.
     broken_at: usize,
+    closed: bool,
 }
 
 impl Problems {
@@ -74,7 +75,11 @@ impl Problems {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.list.len() >= MAX_PROBLEMS
+        self.closed || self.list.len() >= MAX_PROBLEMS
+    }
+
+    pub(super) fn close(&mut self) {
+        self.closed = true;
     }
 
     fn push(&mut self, path: &str, message: &str, remedy: &str, suggestion: Option<&'static str>) {

@@ -47,6 +47,9 @@ impl Node {
         let parse = |next, lexer: &mut SliceLexer| Self::parse_value(next, lexer, text.len(), 0);
         let (message, remedy) = match lexer.exactly_one(SliceLexer::ws_peek, parse) {
             Ok(node) => return Some(node),
+            Err(_) if text.as_bytes().contains(&0) => {
+                ("is not UTF-8 text", "Save it as UTF-8, not UTF-16")
+            }
             Err(Error::Depth) => ("is nested deeper than the limit of 64 levels", "Flatten it"),
             Err(Error::Token(Expect::CommaOrEnd)) => (
                 "is not JSON",

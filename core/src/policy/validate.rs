@@ -119,7 +119,7 @@ fn validate_rules(rules: &[Rule], problems: &mut Problems) {
             problems.add(
                 &when,
                 &message,
-                "Move the narrower rule up, or override a rule by its id",
+                "Move the narrower rule up; to replace an inherited rule, use its id",
             );
         }
         sound.push((rule, rule.when.responses()));

@@ -4,7 +4,13 @@ import { OutcomeError } from '../errors.js';
 import { definePolicy, rulesOf } from '../policy.js';
 import { Call } from './call.js';
 import type { Shared } from './operation.js';
-import { CLIENT_FIELDS, checkCallOptions, createGovernor, sortOptions } from './options.js';
+import {
+  CLIENT_FIELDS,
+  checkCallOptions,
+  checkFetchOptions,
+  createGovernor,
+  sortOptions,
+} from './options.js';
 import { Reply } from './reply.js';
 import { prepare, readPending } from './request.js';
 import type { Client, ClientOptions, SendOptions, SendResult } from './types.js';
@@ -44,8 +50,7 @@ export function createClient(clientOptions: ClientOptions): Client {
     const [options, forFetch] = sortOptions(shared.options, init, dropIn);
     const maxBytes = options.maxRequestBytes ?? limits.body;
     const prepared = prepare(input, init, maxBytes);
-    // fetch would refuse a bad option only when called, where it would look like a network fault.
-    if (forFetch) new Request(prepared.request.url, forFetch);
+    if (forFetch) checkFetchOptions(prepared.request.url, forFetch);
     if (prepared.pending) {
       const timeoutMs = Math.min(options.timeoutMs ?? shared.rules.facts()[1], 2 ** 31 - 1);
       await readPending(prepared, maxBytes, timeoutMs);

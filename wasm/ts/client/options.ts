@@ -116,6 +116,18 @@ export function sortOptions(
   return [options ?? client, forFetch];
 }
 
+/** fetch would refuse a bad option only when called, where it would look like a network fault. */
+export function checkFetchOptions(url: string, options: RequestInit): void {
+  try {
+    new Request(url, options);
+  } catch (cause) {
+    throw new TypeError(
+      `options has one that fetch refuses, among ${Object.keys(options).join(', ')}`,
+      { cause },
+    );
+  }
+}
+
 function settings<T extends object>(
   option: boolean | T | undefined,
   field: string,

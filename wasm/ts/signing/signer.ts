@@ -51,16 +51,19 @@ const OPTION_FIELDS = new Set(['scheme', 'secrets', 'maxBodyBytes']);
 /** The wasm's memory is addressed in 32 bits. */
 const LARGEST_BODY = 2 ** 30;
 
-function rawBody(body: unknown): Payload {
+function rawBody(body: unknown, verifying: boolean): Payload {
   const raw = typeof body === 'string' ? body : asBytes(body);
-  if (raw === undefined) throw parsedBody();
+  if (raw === undefined)
+    throw verifying
+      ? parsedBody()
+      : misuse('body', 'must be text or bytes; serialise it first, and send exactly that');
   return raw;
 }
 
-function partsOf(message: Message): Parts {
+function partsOf(message: Message, verifying: boolean): Parts {
   if (typeof message !== 'object' || message === null) throw misuse('message', 'must be an object');
   return {
-    body: rawBody(message.body),
+    body: rawBody(message.body, verifying),
     id: text(message.id, 'id'),
     method: text(message.method, 'method'),
     url: text(message.url, 'url'),
@@ -92,7 +95,7 @@ export function createSigner(options: SignerOptions): Signer {
 
   function using<T>(message: Message, work: (parts: Parts, headers: unknown) => T): T {
     try {
-      return work(partsOf(message), (message as { headers?: unknown }).headers);
+      return work(partsOf(message, work === verify), (message as { headers?: unknown }).headers);
     } catch (thrown) {
       throw fromCore(thrown);
     }
