@@ -13,6 +13,8 @@ export interface StandInOptions {
   /** Epoch milliseconds. Every window and delay follows this clock. */
   now?: () => number;
   fault?: FaultPicker;
+  /** On loopback. By default, any free one. */
+  port?: number;
 }
 
 export interface LoggedWrite extends RequestInfo {
@@ -36,7 +38,7 @@ export interface StandIn {
 export async function startStandIn(
   provider: Provider,
   ledger: Ledger,
-  { now = Date.now, fault: pickFault }: StandInOptions,
+  { now = Date.now, fault: pickFault, port = 0 }: StandInOptions,
 ): Promise<StandIn> {
   const scheduler = new Scheduler(now);
   const requests: LoggedWrite[] = [];
@@ -70,7 +72,7 @@ export async function startStandIn(
     message.on('data', (chunk: Buffer) => chunks.push(chunk));
     message.on('end', () => handle(parseRequest(message, Buffer.concat(chunks), now()), response));
   });
-  server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 });
+  server.listen({ host: '127.0.0.1', port, backlog: 4096 });
   await once(server, 'listening');
 
   return {

@@ -16,6 +16,7 @@ import {
   WeavPayments,
 } from './weav-payments.ts';
 import * as replies from './weav-replies.ts';
+import { WeavWebhooks, type WebhookDelivery, type WebhookEndpoint } from './weav-webhooks.ts';
 
 export type WeavOptions = StandInOptions;
 
@@ -26,6 +27,9 @@ export interface WeavStandIn extends StandIn {
   onStatusChange(listener: StatusListener): () => void;
   /** Answers this payment's next `times` cancels with 409 4090102. */
   refuseCancels(id: string, times?: number): void;
+  /** From now on, each change of status is delivered there. */
+  sendWebhooksTo(endpoint: WebhookEndpoint): void;
+  deliveries: readonly WebhookDelivery[];
 }
 
 // The guide mentions canceling but gives no path, so /cancel is ours.
@@ -35,6 +39,8 @@ export async function startWeav(options: WeavOptions = {}): Promise<WeavStandIn>
   const ledger = new Ledger();
   const keys = new WeavKeys();
   const payments = new WeavPayments(options.now ?? Date.now);
+  const webhooks = new WeavWebhooks(options.now ?? Date.now);
+  payments.onStatusChange(({ payment }) => webhooks.announce(payment));
   const cancelsToRefuse = new Map<Payment, number>();
 
   function create({ json }: ReceivedRequest): Reply | Work {
@@ -93,12 +99,19 @@ export async function startWeav(options: WeavOptions = {}): Promise<WeavStandIn>
     errorAfterCommit: () => replies.gatewayTimeout,
   };
 
+  const standIn = await startStandIn(provider, ledger, options);
   return {
-    ...(await startStandIn(provider, ledger, options)),
+    ...standIn,
     setStatus: (id, status) => payments.setStatus(id, status),
     onStatusChange: (listener) => payments.onStatusChange(listener),
     refuseCancels(id, times = 1) {
       cancelsToRefuse.set(payments.require(id), times);
+    },
+    sendWebhooksTo: (endpoint) => webhooks.sendTo(endpoint),
+    deliveries: webhooks.deliveries,
+    close() {
+      webhooks.close();
+      return standIn.close();
     },
   };
 }
