@@ -4,7 +4,7 @@ import { cpSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 
 /** Each entry point of the package, and the folder with its `index.ts`, `hosts` and `generated`. */
-const ENTRIES: Record<string, string> = { index: 'wasm/ts' };
+const ENTRIES: Record<string, string> = { index: 'wasm/ts', testing: 'sim/ts' };
 
 /** Leaves the wasm as a file beside the script, imported in the way that the runtime asks. */
 function importWasm(specifier: string): Plugin {

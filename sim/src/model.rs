@@ -1,0 +1,230 @@
+//! What a provider really does, as data. Nothing here is read from a policy.
+
+use std::collections::BTreeMap;
+
+use http::{HeaderName, HeaderValue};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::Error;
+use crate::clock::LONGEST_MS;
+
+macro_rules! builtins {
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!("../models/", $name, ".json")))),*]
+    };
+}
+
+const BUILTINS: &[(&str, &str)] =
+    builtins!["weav", "zay", "http", "stripe", "github", "openai", "anthropic"];
+
+/// How one provider handles one kind of write.
+#[derive(Clone, Debug)]
+pub struct Model(pub(crate) Document);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a model")]
+pub(crate) struct Document {
+    pub(crate) name: String,
+    #[serde(rename = "description")]
+    _description: Option<String>,
+    /// Where the model goes beyond the provider's word. Every proof repeats them.
+    #[serde(default)]
+    pub(crate) assumptions: Vec<String>,
+    pub(crate) request: Request,
+    pub(crate) idempotency: Option<Idempotency>,
+    /// Whether a write can take effect and still count, for its key, as having failed.
+    pub(crate) commit_then_fail: bool,
+    pub(crate) slowest_commit_ms: u64,
+    #[serde(default = "two_seconds")]
+    pub(crate) slowest_transit_ms: u64,
+    pub(crate) replies: Replies,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a request")]
+pub(crate) struct Request {
+    pub(crate) method: String,
+    pub(crate) path: String,
+    #[serde(default, deserialize_with = "body")]
+    pub(crate) body: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+pub(crate) struct Idempotency {
+    pub(crate) header: Option<String>,
+    pub(crate) body_field: Option<String>,
+    /// Counted from the request's arrival, which is the earliest that it can start.
+    pub(crate) window_ms: u64,
+    pub(crate) stores_errors: bool,
+    pub(crate) replayed_header: Option<String>,
+    /// Without one, a duplicate in flight runs as well.
+    pub(crate) in_flight: Option<Reply>,
+    pub(crate) key_reused: Option<Reply>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+pub(crate) struct Replies {
+    pub(crate) success: Reply,
+    pub(crate) server_errors: Vec<Reply>,
+    pub(crate) rate_limits: Vec<Reply>,
+    pub(crate) rejections: Vec<Reply>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a reply")]
+pub(crate) struct Reply {
+    pub(crate) status: u16,
+    #[serde(default)]
+    pub(crate) headers: BTreeMap<String, String>,
+    #[serde(default, deserialize_with = "body")]
+    pub(crate) body: Vec<u8>,
+    /// The wait that it asks for, where that is not a Retry-After in whole seconds.
+    wait_ms: Option<u64>,
+}
+
+fn two_seconds() -> u64 {
+    2000
+}
+
+/// A string is sent as it is, and anything else as JSON.
+fn body<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::String(text) => text.into_bytes(),
+        json => json.to_string().into_bytes(),
+    })
+}
+
+impl Model {
+    /// Reads a model.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Model`], for the first mistake in it. An unknown field is one.
+    pub fn from_json(text: &str) -> Result<Self, Error> {
+        check(text.len() <= retrywise::MAX_DOCUMENT_BYTES, "", "is over the limit of 1 MiB")?;
+        let unreadable = |path: &str, error: &serde_json::Error| Error::Model {
+            path: path.trim_matches(['.', '?']).to_owned(),
+            message: format!("cannot be read: {error}"),
+        };
+        let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| unreadable("", &error))?;
+        let document: Document = serde_path_to_error::deserialize(json)
+            .map_err(|error| unreadable(&error.path().to_string(), error.inner()))?;
+        document.validate()?;
+        Ok(Self(document))
+    }
+
+    /// The built-in model called `name`.
+    pub fn builtin(name: &str) -> Option<Self> {
+        Self::from_json(Self::builtin_json(name)?).ok()
+    }
+
+    /// A built-in model's document, to start your own from.
+    pub fn builtin_json(name: &str) -> Option<&'static str> {
+        BUILTINS.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)
+    }
+
+    /// The names of the built-in models. Each is also the name of a built-in policy.
+    pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+        BUILTINS.iter().map(|(name, _)| *name)
+    }
+
+    /// The provider's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+}
+
+impl Document {
+    /// The key that the provider finds in a request. A body's field outranks the header.
+    pub(crate) fn key_in<'a>(
+        &self,
+        header: impl FnOnce(&str) -> Option<&'a str>,
+        body: &[u8],
+    ) -> Option<String> {
+        let idempotency = self.idempotency.as_ref()?;
+        let in_body = idempotency.body_field.as_ref().and_then(|field| {
+            let json: Value = serde_json::from_slice(body).ok()?;
+            json.get(field)?.as_str().filter(|key| !key.is_empty()).map(str::to_owned)
+        });
+        let in_header = || header(idempotency.header.as_ref()?).filter(|key| !key.is_empty());
+        in_body.or_else(|| in_header().map(str::to_owned))
+    }
+
+    fn validate(&self) -> Result<(), Error> {
+        let Self { request, replies, .. } = self;
+        let writes = ["POST", "PUT", "PATCH", "DELETE"].contains(&request.method.as_str());
+        check(writes, "request.method", "must be POST, PUT, PATCH or DELETE")?;
+        check(request.path.starts_with('/'), "request.path", "must start with /")?;
+        check_time(self.slowest_commit_ms, "slowestCommitMs")?;
+        check_time(self.slowest_transit_ms, "slowestTransitMs")?;
+
+        replies.success.validate("replies.success", 200, 299)?;
+        for (name, list, least, most) in [
+            ("replies.serverErrors", &replies.server_errors, 500, 599),
+            ("replies.rateLimits", &replies.rate_limits, 400, 599),
+            ("replies.rejections", &replies.rejections, 400, 499),
+        ] {
+            check((1..=16).contains(&list.len()), name, "must list from 1 to 16 replies")?;
+            for (index, reply) in list.iter().enumerate() {
+                reply.validate(&format!("{name}[{index}]"), least, most)?;
+            }
+        }
+        self.idempotency.as_ref().map_or(Ok(()), Idempotency::validate)
+    }
+}
+
+impl Idempotency {
+    fn validate(&self) -> Result<(), Error> {
+        let placed = self.header.is_some() || self.body_field.is_some();
+        check(placed, "idempotency", "needs a header or a bodyField to read the key from")?;
+        check_time(self.window_ms, "idempotency.windowMs")?;
+        for (path, name) in [
+            ("idempotency.header", &self.header),
+            ("idempotency.replayedHeader", &self.replayed_header),
+        ] {
+            let valid = name.as_ref().is_none_or(|name| HeaderName::try_from(name).is_ok());
+            check(valid, path, "is not a header name")?;
+        }
+        [("idempotency.inFlight", &self.in_flight), ("idempotency.keyReused", &self.key_reused)]
+            .into_iter()
+            .filter_map(|(path, reply)| Some((path, reply.as_ref()?)))
+            .try_for_each(|(path, reply)| reply.validate(path, 400, 599))
+    }
+}
+
+impl Reply {
+    /// Read here, not by the core, so that a policy that misses a wait is caught.
+    pub(crate) fn asked_ms(&self) -> u64 {
+        let retry_after = || {
+            let mut headers = self.headers.iter();
+            let (_, value) = headers.find(|(name, _)| name.eq_ignore_ascii_case("retry-after"))?;
+            Some(value.trim().parse::<u64>().ok()?.saturating_mul(1000))
+        };
+        self.wait_ms.or_else(retry_after).unwrap_or(0).min(LONGEST_MS)
+    }
+
+    fn validate(&self, path: &str, least: u16, most: u16) -> Result<(), Error> {
+        let range = format!("must be from {least} to {most}");
+        check((least..=most).contains(&self.status), &format!("{path}.status"), &range)?;
+        self.headers.iter().try_for_each(|(name, value)| {
+            let valid = HeaderName::try_from(name).is_ok()
+                && HeaderValue::try_from(value).is_ok_and(|value| value.to_str().is_ok());
+            check(valid, &format!("{path}.headers.{name}"), "is not a valid header")
+        })
+    }
+}
+
+fn check_time(ms: u64, path: &str) -> Result<(), Error> {
+    check(ms <= LONGEST_MS, path, "must be at most ten years")
+}
+
+fn check(holds: bool, path: &str, message: &str) -> Result<(), Error> {
+    match holds {
+        true => Ok(()),
+        false => Err(Error::Model { path: path.to_owned(), message: message.to_owned() }),
+    }
+}

@@ -1,0 +1,93 @@
+//! A bounded check: every sequence of faults, against one model.
+
+mod assumptions;
+mod choices;
+mod identity;
+mod search;
+
+use serde::Serialize;
+
+use crate::error::require;
+use crate::{Error, Fault, Scenario, Violation};
+use search::Explorer;
+
+/// The two ends of the range that the client draws its jitter from.
+const JITTERS: [f64; 2] = [0.0, 0.999];
+
+/// How far a proof looks.
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    /// The most crashes and pauses in one sequence; 1 by default.
+    pub interruptions: u64,
+    /// Whether a running send may commit and fail between an absent look-up and the resend's
+    /// arrival. No client can survive that, so by default it is set aside, and the proof says so.
+    pub look_up_race: bool,
+    /// The most distinct states to visit before giving up with [`Error::TooLarge`].
+    pub max_states: u64,
+}
+
+impl Default for Search {
+    fn default() -> Self {
+        Self { interruptions: 1, look_up_race: false, max_states: 200_000 }
+    }
+}
+
+/// What a search found.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// No sequence broke a guarantee.
+    Proved(Proof),
+    /// This one did.
+    Refuted(Counterexample),
+}
+
+/// What was checked, and what that rests on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Proof {
+    /// The sequences that kept every guarantee. It stops counting at `u64::MAX`.
+    pub sequences: u64,
+    /// The sequences cut short by the race that [`Search::look_up_race`] describes.
+    pub set_aside: u64,
+    /// The distinct states before a send. Sequences that reach the same one share what follows.
+    pub states: u64,
+    /// What must be true of the world for the proof to say anything about it.
+    pub assumptions: Vec<String>,
+}
+
+/// A sequence that breaks a guarantee in the fewest sends, and then with the fewest faults.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Counterexample {
+    /// What it breaks.
+    #[serde(flatten)]
+    pub violation: Violation,
+    /// The faults, for [`Scenario::trace`].
+    pub faults: Vec<Fault>,
+    /// What happens, as lines of text.
+    pub story: String,
+}
+
+impl Scenario<'_> {
+    /// Checks the five guarantees under every sequence of faults, up to the attempt limit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`], if that takes more states than `search` allows.
+    pub fn prove(&self, search: Search) -> Result<Verdict, Error> {
+        require(search.max_states > 0, "maxStates", "must be 1 or more")?;
+        let mut explorer = Explorer::new(self, search);
+        explorer.explore(&JITTERS)?;
+        Ok(match explorer.shortest {
+            Some((violation, path)) => {
+                let story = self.trace(&path.faults)?.retrywise.story + violation.message;
+                Verdict::Refuted(Counterexample { violation, faults: path.faults, story })
+            }
+            None => Verdict::Proved(Proof {
+                sequences: explorer.sequences,
+                set_aside: explorer.set_aside,
+                states: explorer.states,
+                assumptions: assumptions::list(self, search),
+            }),
+        })
+    }
+}

@@ -1,0 +1,97 @@
+use std::time::Duration;
+
+use retrywise::operation::{Call, Fingerprint, LookUp, Operation, State};
+use retrywise::{Method, Misuse, Moment, Policy};
+
+use crate::clock::millis;
+use crate::error::require;
+use crate::model::Document;
+use crate::{Error, Model, VirtualClock};
+
+/// A stored 5xx can be replayed without end, so even one trace needs a limit.
+const MOST_ATTEMPTS: u64 = 1000;
+
+/// How the caller has set the call up. It always saves its state and signs its requests.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Client {
+    /// Whether it can look the operation up.
+    pub look_up: LookUp,
+    /// Whether running the request twice is harmless. Assumed for PUT and DELETE.
+    pub repeatable: Option<bool>,
+    /// Sends in all, in place of the policy's figure.
+    pub max_attempts: Option<u64>,
+    /// The time limit for one attempt, in place of the policy's figure.
+    pub timeout: Option<Duration>,
+    /// The longest wait to sit out, in place of the policy's figure.
+    pub max_wait: Option<Duration>,
+}
+
+/// A client with a policy, calling a model of a provider.
+#[derive(Clone, Debug)]
+pub struct Scenario<'a> {
+    pub(crate) policy: &'a Policy,
+    pub(crate) model: &'a Document,
+    pub(crate) client: Client,
+    pub(crate) fingerprint: Fingerprint,
+    /// The policy puts its key where the provider looks for one.
+    pub(crate) keyed: bool,
+}
+
+impl<'a> Scenario<'a> {
+    /// Puts the three together.
+    ///
+    /// # Errors
+    ///
+    /// If a real client would refuse the call, or it allows over 1,000 attempts.
+    pub fn new(policy: &'a Policy, Model(model): &'a Model, client: Client) -> Result<Self, Error> {
+        let request = &model.request;
+        let fingerprint = Fingerprint::of(&request.method, &request.path, &request.body);
+        let mut scenario = Self { policy, model, client, fingerprint, keyed: false };
+        let few = scenario.max_attempts() <= MOST_ATTEMPTS;
+        require(few, "maxAttempts", "must be at most 1000 to be simulated")?;
+
+        let operation = scenario.start(VirtualClock::default().now(), None)?;
+        let header = |wanted: &str| {
+            let (name, value) = operation.key_header()?;
+            name.eq_ignore_ascii_case(wanted).then_some(value)
+        };
+        scenario.keyed = model.key_in(header, operation.body().unwrap_or(&request.body)).is_some();
+        Ok(scenario)
+    }
+
+    pub(crate) fn start(&self, now: Moment, saved: Option<&State>) -> Result<Operation, Misuse> {
+        let call = Call {
+            method: self.method(),
+            path: Some(&self.model.request.path),
+            body: &self.model.request.body,
+            repeatable: self.client.repeatable,
+            look_up: self.client.look_up,
+            saves: true,
+            signs: true,
+            max_attempts: self.client.max_attempts,
+            timeout: self.client.timeout,
+            max_wait: self.client.max_wait,
+            resume: saved.map(|state| (state, &self.fingerprint)),
+            ..Call::default()
+        };
+        // A new process has new entropy, so a resume that made a key afresh would be caught.
+        let entropy = if saved.is_some() { 0xbb } else { 0xaa };
+        Operation::start(self.policy, &call, now, [entropy; 16])
+    }
+
+    fn method(&self) -> Method {
+        Method::named(&self.model.request.method)
+    }
+
+    pub(crate) fn is_repeatable(&self) -> bool {
+        self.client.repeatable.unwrap_or(matches!(self.method(), Method::Put | Method::Delete))
+    }
+
+    pub(crate) fn max_attempts(&self) -> u64 {
+        self.client.max_attempts.unwrap_or(self.policy.max_attempts())
+    }
+
+    pub(crate) fn timeout_ms(&self) -> u64 {
+        millis(self.client.timeout.unwrap_or(self.policy.timeout()))
+    }
+}

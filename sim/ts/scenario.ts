@@ -1,0 +1,103 @@
+import type { Policy } from '../../wasm/ts/policy.js';
+import type { PolicyDocument } from '../../wasm/ts/policy-document.js';
+import { call, checkOptions, toJson } from './engine.js';
+import { type FaultKind, type FaultLike, toFaults } from './fault.js';
+import { type Model, type ModelName, modelText } from './model.js';
+import type { Report, Trace, Verdict } from './results.js';
+
+/** A policy, or its document as an object or JSON text. */
+export type PolicyLike = Policy | PolicyDocument | string;
+
+/** The provider, and how the client is set up. It always saves its state and signs. */
+export interface ScenarioOptions {
+  /** @default the built-in model that has the policy's name */
+  model?: Model | ModelName | undefined;
+  /** Whether the client has a look-up. A policy may insist on being told, as Zay's does. */
+  check?: boolean | undefined;
+  /** Running the request twice is harmless. */
+  repeatable?: boolean | undefined;
+  /** @default the policy's */
+  maxAttempts?: number | undefined;
+  /** @default the policy's */
+  timeoutMs?: number | undefined;
+  /** @default the policy's */
+  maxWaitMs?: number | undefined;
+}
+
+export interface ProveOptions extends ScenarioOptions {
+  /** The most crashes and pauses in one sequence. @default 1 */
+  interruptions?: number | undefined;
+  /**
+   * Lets a running send commit and fail between an absent look-up and the resend's arrival. No
+   * client can survive that, so otherwise it is set aside, and the proof says so. @default false
+   */
+  lookUpRace?: boolean | undefined;
+  /** The most states to visit before giving up with a RangeError. @default 200000 */
+  maxStates?: number | undefined;
+}
+
+export interface SimulateOptions extends ScenarioOptions {
+  /** @default 10000 */
+  operations?: number | undefined;
+  /** The same seed gives the same report. @default 0 */
+  seed?: number | undefined;
+  /** The chance of each fault, for each send. @default about one send in five goes wrong */
+  mix?: Partial<Record<FaultKind, number>> | undefined;
+}
+
+export interface TraceOptions extends ScenarioOptions {
+  faults: readonly FaultLike[];
+}
+
+const SCENARIO = ['model', 'check', 'repeatable', 'maxAttempts', 'timeoutMs', 'maxWaitMs'];
+const SIMULATION = [...SCENARIO, 'operations', 'seed', 'mix'];
+
+function policyText(policy: PolicyLike): string {
+  if (typeof policy === 'string') return policy;
+  if (typeof policy !== 'object' || policy === null) {
+    throw new TypeError('policy must be a policy, or its document');
+  }
+  return toJson('decide' in policy ? policy.document : policy);
+}
+
+function run<Result>(
+  job: 'prove' | 'simulate' | 'trace',
+  policy: PolicyLike,
+  { model, ...options }: ScenarioOptions & Record<string, unknown>,
+): Result {
+  const given = model === undefined ? undefined : modelText(model);
+  return JSON.parse(call((engine) => engine[job](policyText(policy), given, toJson(options))));
+}
+
+/**
+ * Checks the five guarantees under every sequence of faults, up to the attempt limit. It is a
+ * bounded check of a model: read the proof's `assumptions`.
+ *
+ * @throws RangeError if that takes more than `maxStates`.
+ */
+export function prove(policy: PolicyLike, options: ProveOptions = {}): Verdict {
+  checkOptions(options, [...SCENARIO, 'interruptions', 'lookUpRace', 'maxStates']);
+  const [proved, details] = run<[boolean, object]>('prove', policy, { ...options });
+  return { proved, ...details } as Verdict;
+}
+
+/** Runs many operations under random faults, with the policy and with a plain retry loop. */
+export function simulate(policy: PolicyLike, options: SimulateOptions = {}): Report {
+  checkOptions(options, SIMULATION);
+  return run('simulate', policy, { ...options });
+}
+
+/** Runs one operation under the given faults, with the policy and with a plain retry loop. */
+export function trace(policy: PolicyLike, options: TraceOptions): Trace {
+  checkOptions(options, [...SCENARIO, 'faults']);
+  return run('trace', policy, { ...options, faults: toFaults(options.faults) });
+}
+
+/** The trace of one operation, counted from 0, of the simulation that `options` describe. */
+export function traceOperation(policy: PolicyLike, options: SimulateOptions, index: number): Trace {
+  checkOptions(options, SIMULATION);
+  if (!Number.isSafeInteger(index) || index < 0) {
+    throw new TypeError('index must be a whole number, 0 or more');
+  }
+  return run('trace', policy, { ...options, index });
+}
