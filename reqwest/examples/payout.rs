@@ -1,0 +1,68 @@
+//! Makes a Zay payout once, however often this program is killed and run again.
+//!
+//! ```text
+//! cargo run -p retrywise-reqwest --example payout -- <base URL> <reference> <state file>
+//! ```
+//!
+//! The paths are those of the stand-in in `node-example`; Zay's guide gives none.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use retrywise_reqwest::reqwest::Url;
+use retrywise_reqwest::retrywise::operation::State;
+use retrywise_reqwest::retrywise::zay;
+use retrywise_reqwest::{BoxError, Client, Options};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), BoxError> {
+    let [base, reference, file] = &Vec::from_iter(std::env::args().skip(1))[..] else {
+        return Err("usage: payout <base URL> <reference> <state file>".into());
+    };
+    let (client, url, file) = (Client::new(zay())?, format!("{base}/payouts"), Path::new(file));
+
+    let options = Options::new()
+        .check(|_| find_payout(&client, &url, reference))
+        .save(|state| async move { store(file, &state) })
+        .resume(load(file)?);
+    let payout = json!({ "amount": 100, "reference": reference });
+    let report = client.post(&url).json(&payout).send_with(options).await?;
+
+    println!("{} ({})", report.outcome.name(), report.decision.rule());
+    Ok(store(file, report.state())?)
+}
+
+async fn find_payout(
+    client: &Client,
+    url: &str,
+    reference: &str,
+) -> Result<Option<Value>, BoxError> {
+    #[derive(Deserialize)]
+    struct Page {
+        data: Vec<Value>,
+    }
+
+    let url = Url::parse_with_params(url, [("reference", reference)])?;
+    // Anything but a page of results is an error, never "absent".
+    let response = client.get(url).send().await?.applied()?.response.ok_or("no response")?;
+    Ok(response.json::<Page>()?.data.into_iter().next())
+}
+
+fn load(file: &Path) -> Result<Option<State>, BoxError> {
+    match fs::read_to_string(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        text => Ok(Some(State::from_json(&text?)?)),
+    }
+}
+
+/// A kill halfway through leaves the last state whole.
+fn store(file: &Path, state: &State) -> io::Result<()> {
+    let draft = file.with_extension("draft");
+    let mut writer = File::create(&draft)?;
+    writer.write_all(state.to_json().as_bytes())?;
+    writer.sync_all()?;
+    fs::rename(draft, file)
+}

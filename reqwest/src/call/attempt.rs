@@ -1,0 +1,116 @@
+//! One send, from its first byte to the end of its response's body.
+
+use std::time::Duration;
+
+use http::StatusCode;
+use retrywise::operation::Interruption;
+use retrywise::{Action, EXAMINED_BODY_BYTES, Failure, MAX_BODY_BYTES, Reply};
+use tokio::time::Instant;
+use tracing::Instrument;
+
+use super::{Call, trace};
+use crate::body::BodyReader;
+use crate::guard::{Cut, due_in};
+use crate::transport::{Transport, failure_of, following_redirects, unless_refused};
+use crate::{AttemptRecord, BoxError, Error, Response};
+
+impl Call<'_> {
+    pub(super) async fn attempt(
+        &mut self,
+        transport: &mut impl Transport,
+        number: u64,
+        timeout: Duration,
+    ) -> Result<(), Error> {
+        let (due, started_at) = (due_in(timeout), self.shared.time.now().wall);
+        let span = trace::attempt(number);
+        let status = self.exchange(transport, due).instrument(span.clone()).await?;
+
+        let duration =
+            Duration::from_millis(self.shared.time.now().wall.0.saturating_sub(started_at.0));
+        let decision = self.operation.decision().clone();
+        let record = AttemptRecord { number, status, started_at, duration, decision };
+        trace::decided(&span, &record);
+        self.attempts.push(record);
+        Ok(())
+    }
+
+    async fn exchange(
+        &mut self,
+        transport: &mut impl Transport,
+        due: Option<Instant>,
+    ) -> Result<Result<StatusCode, Failure>, Error> {
+        let follows =
+            self.operation.follows_redirects() && self.settings.follow_redirects != Some(false);
+        let request = self.prepared.request(self.signature.take());
+        let sending = following_redirects(follows, transport.send(request));
+        let response = match self.guard.try_run(due, sending).await {
+            Ok(response) => response,
+            Err(error) => return self.fail(error).map(Err),
+        };
+
+        let status = response.status();
+        self.error = None;
+        let read = match transport.streamed().filter(|_| status.is_success()) {
+            Some(place) => {
+                self.report(Reply {
+                    headers: response.headers(),
+                    ..Reply::status(status.as_u16())
+                });
+                *place = Some(response);
+                None
+            }
+            None => Some(self.read(response, due).await),
+        };
+        self.remember(read);
+        Ok(Ok(status))
+    }
+
+    async fn read(&mut self, response: reqwest::Response, due: Option<Instant>) -> Response {
+        let url = response.url().clone();
+        let (head, body) = http::Response::from(response).into_parts();
+        let mut body = BodyReader::new(body);
+        let limit = self.settings.max_response_bytes.unwrap_or(MAX_BODY_BYTES);
+
+        // The rest of an error is worth reading only if it is the one that the caller will get.
+        let needed = if head.status.is_success() { limit } else { EXAMINED_BODY_BYTES };
+        self.error = self.guard.try_run(due, body.read(needed)).await.err();
+        let (status, cut_off) = (head.status.as_u16(), self.error.is_some());
+        self.report(Reply { status, headers: &head.headers, body: body.bytes(), cut_off });
+        let resends =
+            matches!(self.operation.decision().action, Action::Retry { .. } | Action::Wait { .. });
+        if !resends && !cut_off && body.bytes().len() > needed {
+            self.error = self.guard.try_run(due, body.read(limit)).await.err();
+        }
+        Response::new(head, url, body, limit)
+    }
+
+    fn fail(&mut self, error: BoxError) -> Result<Failure, Error> {
+        let url = &self.prepared.outgoing.url;
+        let failure = failure_of(&error, url);
+        let error = if self.attempts.is_empty() { unless_refused(error, url)? } else { error };
+        // An abort says nothing about the provider, so the breaker must not hear of it.
+        if error.downcast_ref() == Some(&Cut::Aborted) {
+            self.interrupt(Interruption::Aborted);
+        } else {
+            self.report(failure);
+        }
+        self.error = Some(error);
+        self.remember(None);
+        Ok(failure)
+    }
+
+    fn report<'r>(&mut self, response: impl Into<retrywise::Response<'r>>) {
+        let (mut governor, now) = self.shared.governor();
+        let _ = self.operation.handle_response(response, &mut governor, now);
+    }
+
+    /// A 2xx that was cut off outranks whatever the resend for its body meets.
+    fn remember(&mut self, response: Option<Response>) {
+        let succeeded = |response: &Option<Response>| {
+            response.as_ref().is_some_and(|response| response.status().is_success())
+        };
+        if succeeded(&response) || !succeeded(&self.response) {
+            self.response = response;
+        }
+    }
+}

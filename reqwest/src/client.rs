@@ -1,0 +1,191 @@
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use http::Method;
+use reqwest::IntoUrl;
+use retrywise::load::{BreakerState, Governor, Protections};
+use retrywise::operation::{Call, Operation};
+use retrywise::{Moment, Policy};
+
+use crate::clock::Time;
+use crate::{Clock, Error, Options, Outgoing, Report, RequestBuilder, call, transport};
+
+type Resource = Box<dyn Fn(&Outgoing) -> String + Send + Sync>;
+
+/// Makes calls under one policy. Clones share the connections, retry budget, breaker and pacing.
+#[derive(Clone)]
+pub struct Client(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) http: reqwest::Client,
+    pub(crate) policy: Policy,
+    pub(crate) defaults: Options<'static>,
+    pub(crate) time: Time,
+    /// Set only if there is pacing.
+    pub(crate) resource: Option<Resource>,
+    governor: Mutex<Governor>,
+}
+
+impl Shared {
+    /// The time is read under the lock, so that threads cannot show it to the governor out of order.
+    pub(crate) fn governor(&self) -> (MutexGuard<'_, Governor>, Moment) {
+        let governor = self.governor.lock().unwrap_or_else(PoisonError::into_inner);
+        (governor, self.time.now())
+    }
+}
+
+impl Client {
+    /// A client with a retry budget and the policy's own limits.
+    ///
+    /// # Errors
+    ///
+    /// If reqwest cannot set up TLS.
+    pub fn new(policy: &Policy) -> Result<Self, Error> {
+        Self::builder(policy).build()
+    }
+
+    /// Starts from the settings of [`Self::new`].
+    pub fn builder(policy: &Policy) -> ClientBuilder {
+        ClientBuilder {
+            http: reqwest::Client::builder(),
+            policy: policy.clone(),
+            defaults: Options::new(),
+            time: Time::system(),
+            resource: Box::new(|Outgoing { url, .. }| {
+                url.origin().ascii_serialization() + url.path()
+            }),
+            protections: Protections::default(),
+        }
+    }
+
+    /// Starts a request.
+    pub fn request(&self, method: Method, url: impl IntoUrl) -> RequestBuilder<'_> {
+        RequestBuilder { client: self, inner: self.0.http.request(method, url) }
+    }
+
+    /// Starts a GET.
+    pub fn get(&self, url: impl IntoUrl) -> RequestBuilder<'_> {
+        self.request(Method::GET, url)
+    }
+
+    /// Starts a POST.
+    pub fn post(&self, url: impl IntoUrl) -> RequestBuilder<'_> {
+        self.request(Method::POST, url)
+    }
+
+    /// Starts a PUT.
+    pub fn put(&self, url: impl IntoUrl) -> RequestBuilder<'_> {
+        self.request(Method::PUT, url)
+    }
+
+    /// Starts a PATCH.
+    pub fn patch(&self, url: impl IntoUrl) -> RequestBuilder<'_> {
+        self.request(Method::PATCH, url)
+    }
+
+    /// Starts a DELETE.
+    pub fn delete(&self, url: impl IntoUrl) -> RequestBuilder<'_> {
+        self.request(Method::DELETE, url)
+    }
+
+    /// Runs a call to its end. If the future is [dropped](crate#dropping-a-call), treat the outcome
+    /// as unknown.
+    ///
+    /// # Errors
+    ///
+    /// Only before the call has sent anything. Every network result is a [`Report`].
+    pub async fn execute<V>(
+        &self,
+        request: reqwest::Request,
+        options: Options<'_, V>,
+    ) -> Result<Report<V>, Error> {
+        call::run(&self.0, &mut &self.0.http, request, options).await
+    }
+
+    /// The breaker's state, for `Breaker::state` in the next short-lived process.
+    pub fn breaker_state(&self) -> Option<BreakerState> {
+        self.0.governor().0.breaker_state()
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("policy", &self.0.policy).finish_non_exhaustive()
+    }
+}
+
+/// The settings of a [`Client`].
+#[must_use]
+pub struct ClientBuilder {
+    http: reqwest::ClientBuilder,
+    policy: Policy,
+    defaults: Options<'static>,
+    time: Time,
+    resource: Resource,
+    protections: Protections,
+}
+
+impl ClientBuilder {
+    /// reqwest's settings: default headers, TLS, proxies and the pool. Its redirect and retry
+    /// policies are replaced, so that one attempt is one send.
+    pub fn http(self, http: reqwest::ClientBuilder) -> Self {
+        Self { http, ..self }
+    }
+
+    /// The options that a call has unless it sets its own. A look-up here gives the operation as
+    /// bytes, since it serves requests of every kind.
+    pub fn defaults(self, defaults: Options<'static>) -> Self {
+        Self { defaults, ..self }
+    }
+
+    /// The retry budget, circuit breaker and pacing. Default: the budget alone.
+    pub fn protections(self, protections: Protections) -> Self {
+        Self { protections, ..self }
+    }
+
+    /// Names what pacing counts a request against. Default: its origin and path.
+    pub fn resource(self, name: impl Fn(&Outgoing) -> String + Send + Sync + 'static) -> Self {
+        Self { resource: Box::new(name), ..self }
+    }
+
+    /// A clock in place of the system's.
+    pub fn clock(self, clock: impl Clock) -> Self {
+        Self { time: Time::Injected(Arc::new(clock)), ..self }
+    }
+
+    /// Makes the client.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range or belongs to one call, or reqwest refuses its own.
+    pub fn build(self) -> Result<Client, Error> {
+        self.check_defaults()?;
+        let Self { http, policy, defaults, time, resource, protections } = self;
+        Ok(Client(Arc::new(Shared {
+            resource: protections.pacing.map(|_| resource),
+            governor: Mutex::new(Governor::new(protections)?),
+            http: transport::build(http)?,
+            policy,
+            defaults,
+            time,
+        })))
+    }
+
+    fn check_defaults(&self) -> Result<(), Error> {
+        let settings = &self.defaults.settings;
+        if settings.key.is_some() || settings.uncertain || settings.resume.is_some() {
+            let message = "cannot have key, uncertain or resume; each belongs to one call";
+            return Err(Error::misuse("defaults", message));
+        }
+        // The core judges limits when a call starts; a dry run brings that forward.
+        let read = Call { method: retrywise::Method::Get, ..settings.limits() };
+        Operation::start(&self.policy, &read, Moment::default(), [0; 16])?;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for ClientBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientBuilder").field("policy", &self.policy).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,46 @@
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use retrywise::{Moment, Timestamp};
+use tokio::time::Instant;
+
+use crate::BoxFuture;
+
+/// Governs waits, elapsed time and signatures. Time limits on sends and hooks use tokio's timers.
+pub trait Clock: Send + Sync + 'static {
+    /// The wall-clock time.
+    fn now(&self) -> Timestamp;
+
+    /// Completes once at least `duration` has passed.
+    fn sleep(&self, duration: Duration) -> BoxFuture<'_, ()>;
+}
+
+#[derive(Clone)]
+pub(crate) enum Time {
+    System { origin: Instant },
+    Injected(Arc<dyn Clock>),
+}
+
+impl Time {
+    /// The core counts whole milliseconds, and a wait must never come up short.
+    const ROUNDING: Duration = Duration::from_millis(1);
+
+    pub(crate) fn system() -> Self {
+        Self::System { origin: Instant::now() }
+    }
+
+    pub(crate) fn now(&self) -> Moment {
+        let (wall, steady) = match self {
+            Self::System { origin } => (SystemTime::now().into(), origin.elapsed()),
+            Self::Injected(clock) => (clock.now(), Duration::ZERO),
+        };
+        Moment { wall, steady, random: fastrand::f64() }
+    }
+
+    pub(crate) async fn sleep(&self, duration: Duration) {
+        match self {
+            Self::System { .. } => tokio::time::sleep(duration + Self::ROUNDING).await,
+            Self::Injected(clock) => clock.sleep(duration).await,
+        }
+    }
+}

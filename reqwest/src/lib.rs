@@ -1,0 +1,71 @@
+//! Retries payment API calls on reqwest only when that is safe, and says whether they happened.
+//!
+//! ```no_run
+//! use retrywise_reqwest::retrywise::{Outcome, weav};
+//! use retrywise_reqwest::{Client, Error};
+//!
+//! # async fn pay(payment: serde_json::Value) -> Result<(), Error> {
+//! let client = Client::new(weav())?;
+//! let report = client.post("https://weav.example/v1/payments").json(&payment).send().await?;
+//! match report.outcome {
+//!     Outcome::Applied => println!("created"),
+//!     Outcome::NotApplied => println!("not created: {}", report.decision.reason()),
+//!     Outcome::Unknown => println!("look up {:?} before trying again", report.key),
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Every choice is made by [`retrywise`]. This crate sends, sleeps, calls back and reports what it
+//! saw. A call ends in a [`Report`] whatever the network does; an [`Error`] means that the call sent
+//! nothing.
+//!
+//! # Dropping a call
+//!
+//! A call that is dropped, as by `select!` or a timeout around it, sends nothing more. But a send
+//! already made may take effect, and no report says so: **treat the outcome as unknown**. To end a
+//! call early and still get its report, use [`Options::deadline`] or [`Options::abort_on`]. To
+//! carry on after a drop or a crash, use [`Options::save`] and [`Options::resume`].
+//!
+//! # Features
+//!
+//! - `rustls` (default) and `native-tls` choose reqwest's TLS.
+//! - `middleware` adds `Client::middleware`, for code written against reqwest-middleware.
+
+mod body;
+mod call;
+mod client;
+mod clock;
+mod error;
+mod guard;
+mod hook;
+#[cfg(feature = "middleware")]
+mod middleware;
+mod options;
+mod outgoing;
+mod report;
+mod request;
+mod response;
+mod signature;
+mod transport;
+pub mod webhooks;
+
+pub use bytes::Bytes;
+#[cfg(feature = "middleware")]
+pub use reqwest_middleware;
+pub use {reqwest, retrywise};
+
+pub use client::{Client, ClientBuilder};
+pub use clock::Clock;
+pub use error::Error;
+pub use hook::{BoxError, BoxFuture};
+pub use options::Options;
+pub use outgoing::Outgoing;
+pub use report::{AttemptRecord, OutcomeError, Report};
+pub use request::RequestBuilder;
+pub use response::{BodyError, Response};
+
+// Packaging moves the manual, and rewrites this variable to match.
+#[cfg(all(doctest, feature = "middleware"))]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Manual;

@@ -1,0 +1,253 @@
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use retrywise::operation::{Call, State};
+use retrywise::signing::Signer;
+
+use crate::hook::{Hook, hook};
+use crate::{BoxError, Outgoing};
+
+/// How to run one call, or through [`ClientBuilder::defaults`](crate::ClientBuilder::defaults),
+/// every call. What is left unset comes from the client, and then from the policy.
+///
+/// Hooks may borrow for `'a`. `V` is what the look-up finds.
+#[derive(Clone)]
+#[must_use]
+pub struct Options<'a, V = Bytes> {
+    pub(crate) settings: Settings<'a>,
+    pub(crate) check: Check<'a, V>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Check<'a, V> {
+    /// The client's look-up applies, if it has one. It finds `Bytes`, which this shows `V` to be.
+    Unstated(fn(Bytes) -> V),
+    Unavailable,
+    Available(Hook<'a, Outgoing, Option<V>>),
+}
+
+#[derive(Clone)]
+pub(crate) enum Sign<'a> {
+    Signer(Arc<Signer>),
+    Closure(Hook<'a, Outgoing, HeaderMap>),
+}
+
+type Predicate<'a> = Arc<dyn Fn(&Outgoing) -> Option<bool> + Send + Sync + 'a>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Settings<'a> {
+    pub(crate) key: Option<String>,
+    pub(crate) uncertain: bool,
+    pub(crate) resume: Option<Box<State>>,
+    pub(crate) repeatable: Option<Predicate<'a>>,
+    pub(crate) sign: Option<Sign<'a>>,
+    pub(crate) save: Option<Hook<'a, State, ()>>,
+    pub(crate) abort: Option<Hook<'a, (), ()>>,
+    pub(crate) max_attempts: Option<u64>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) deadline: Option<Duration>,
+    pub(crate) max_wait: Option<Duration>,
+    pub(crate) max_request_bytes: Option<usize>,
+    pub(crate) max_response_bytes: Option<usize>,
+    pub(crate) follow_redirects: Option<bool>,
+}
+
+impl<'a> Settings<'a> {
+    pub(crate) fn or(self, client: &Settings<'a>) -> Self {
+        Self {
+            repeatable: self.repeatable.or_else(|| client.repeatable.clone()),
+            sign: self.sign.or_else(|| client.sign.clone()),
+            save: self.save.or_else(|| client.save.clone()),
+            abort: self.abort.or_else(|| client.abort.clone()),
+            max_attempts: self.max_attempts.or(client.max_attempts),
+            timeout: self.timeout.or(client.timeout),
+            deadline: self.deadline.or(client.deadline),
+            max_wait: self.max_wait.or(client.max_wait),
+            max_request_bytes: self.max_request_bytes.or(client.max_request_bytes),
+            max_response_bytes: self.max_response_bytes.or(client.max_response_bytes),
+            follow_redirects: self.follow_redirects.or(client.follow_redirects),
+            ..self
+        }
+    }
+
+    pub(crate) fn limits(&self) -> Call<'static> {
+        let Self { max_attempts, timeout, deadline, max_wait, .. } = *self;
+        Call { max_attempts, timeout, deadline, max_wait, ..Call::default() }
+    }
+}
+
+impl Options<'_> {
+    /// Options with nothing set.
+    pub fn new() -> Self {
+        Self { settings: Settings::default(), check: Check::Unstated(std::convert::identity) }
+    }
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a, V> Options<'a, V> {
+    /// The idempotency key, for one call. Default: the one that the request carries, or a random
+    /// UUID.
+    pub fn key(mut self, key: impl Into<String>) -> Self {
+        self.settings.key = Some(key.into());
+        self
+    }
+
+    /// Says that a send made before this call may have taken effect. Give its key too.
+    pub fn uncertain(mut self, uncertain: bool) -> Self {
+        self.settings.uncertain = uncertain;
+        self
+    }
+
+    /// Says whether running the request twice is harmless. Default: it is for the methods that HTTP
+    /// calls idempotent.
+    pub fn repeatable(self, repeatable: bool) -> Self {
+        self.repeatable_if(move |_| repeatable)
+    }
+
+    /// [`Self::repeatable`], as a function of the request. `None` keeps the default.
+    pub fn repeatable_if<R: Into<Option<bool>>>(
+        mut self,
+        repeatable: impl Fn(&Outgoing) -> R + Send + Sync + 'a,
+    ) -> Self {
+        self.settings.repeatable = Some(Arc::new(move |request| repeatable(request).into()));
+        self
+    }
+
+    /// A look-up, which must see the provider's own writes. `Some` ends the call as applied, and
+    /// `None` says that the operation is absent. An error or a timeout never permits a resend.
+    pub fn check<Found, E: Into<BoxError>, Fut>(
+        self,
+        look_up: impl Fn(Outgoing) -> Fut + Send + Sync + 'a,
+    ) -> Options<'a, Found>
+    where
+        Fut: Future<Output = Result<Option<Found>, E>> + Send + 'a,
+    {
+        Options { settings: self.settings, check: Check::Available(hook(look_up)) }
+    }
+
+    /// Says that no look-up exists, and to rely on the provider's guide.
+    pub fn no_check(self) -> Self {
+        Self { check: Check::Unavailable, ..self }
+    }
+
+    /// Signs each send afresh, after any wait. The key is the message's id.
+    pub fn sign(mut self, signer: impl Into<Arc<Signer>>) -> Self {
+        self.settings.sign = Some(Sign::Signer(signer.into()));
+        self
+    }
+
+    /// [`Self::sign`] with a closure that gives the headers to add. If it fails, nothing more is
+    /// sent.
+    pub fn sign_with<E: Into<BoxError>, Fut>(
+        mut self,
+        sign: impl Fn(Outgoing) -> Fut + Send + Sync + 'a,
+    ) -> Self
+    where
+        Fut: Future<Output = Result<HeaderMap, E>> + Send + 'a,
+    {
+        self.settings.sign = Some(Sign::Closure(hook(sign)));
+        self
+    }
+
+    /// Stores the state before each send, and after a reply that a resume must know of, such as a
+    /// named wait. If it fails, nothing more is sent.
+    pub fn save<E: Into<BoxError>, Fut>(
+        mut self,
+        save: impl Fn(State) -> Fut + Send + Sync + 'a,
+    ) -> Self
+    where
+        Fut: Future<Output = Result<(), E>> + Send + 'a,
+    {
+        self.settings.save = Some(hook(save));
+        self
+    }
+
+    /// Carries on from a saved state, for one call. The method, URL and body must be the same.
+    pub fn resume(mut self, state: impl Into<Option<State>>) -> Self {
+        self.settings.resume = state.into().map(Box::new);
+        self
+    }
+
+    /// Ends the call, with a report, once the future that `signal` makes for it completes. A send
+    /// under way is left in doubt.
+    pub fn abort_on<Fut: Future + Send + 'a>(
+        mut self,
+        signal: impl Fn() -> Fut + Send + Sync + 'a,
+    ) -> Self {
+        self.settings.abort = Some(hook(move |()| {
+            let signal = signal();
+            async move {
+                signal.await;
+                Ok::<_, Infallible>(())
+            }
+        }));
+        self
+    }
+
+    /// Sends in all, the first and those before a resume included. Default: 5 for Weav and Zay.
+    pub fn max_attempts(mut self, sends: u64) -> Self {
+        self.settings.max_attempts = Some(sends);
+        self
+    }
+
+    /// The limit for one attempt, its body included, or one look-up. Default: the request's own
+    /// timeout, or 10 s for Weav and Zay.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.settings.timeout = Some(limit);
+        self
+    }
+
+    /// The limit for the whole call, not counting a last look-up. Default: none.
+    pub fn deadline(mut self, limit: Duration) -> Self {
+        self.settings.deadline = Some(limit);
+        self
+    }
+
+    /// A longer wait ends the call in `Stop`; it is never shortened. Default: 60 s.
+    pub fn max_wait(mut self, limit: Duration) -> Self {
+        self.settings.max_wait = Some(limit);
+        self
+    }
+
+    /// How much of a request is kept for resending. A longer stream is sent once; longer bytes are
+    /// refused. Default: 32 MiB.
+    pub fn max_request_bytes(mut self, limit: usize) -> Self {
+        self.settings.max_request_bytes = Some(limit);
+        self
+    }
+
+    /// How much of a response is read. Default: 32 MiB.
+    pub fn max_response_bytes(mut self, limit: usize) -> Self {
+        self.settings.max_response_bytes = Some(limit);
+        self
+    }
+
+    /// Whether a read with no key or signature follows up to ten redirects. Nothing else ever does.
+    /// Default: true.
+    pub fn follow_redirects(mut self, follow: bool) -> Self {
+        self.settings.follow_redirects = Some(follow);
+        self
+    }
+}
+
+impl<V> fmt::Debug for Options<'_, V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Settings { key, max_attempts, timeout, deadline, max_wait, .. } = &self.settings;
+        f.debug_struct("Options")
+            .field("key", key)
+            .field("max_attempts", max_attempts)
+            .field("timeout", timeout)
+            .field("deadline", deadline)
+            .field("max_wait", max_wait)
+            .finish_non_exhaustive()
+    }
+}

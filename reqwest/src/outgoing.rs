@@ -1,0 +1,68 @@
+use std::fmt;
+
+use bytes::Bytes;
+use http::header::CONTENT_LENGTH;
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use reqwest::Url;
+use retrywise::operation::Operation;
+
+use crate::Error;
+
+/// A request as it is sent, less its signature and the client's default headers. A hook gets its
+/// own copy. Its `Debug` output has no header, query or body in it.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Outgoing {
+    /// The method.
+    pub method: Method,
+    /// The URL.
+    pub url: Url,
+    /// The headers.
+    pub headers: HeaderMap,
+    /// The body.
+    pub body: Bytes,
+    /// The idempotency key. It is not yet set when `repeatable_if` or `resource` is asked.
+    pub key: Option<String>,
+}
+
+impl Outgoing {
+    pub(crate) fn header_text(&self, name: &str) -> Result<Option<&str>, Error> {
+        let text = self.headers.get(name).map(HeaderValue::to_str).transpose();
+        text.map_err(|_| Error::misuse("key", "must be printable ASCII"))
+    }
+
+    /// Puts the operation's key where its policy carries it.
+    pub(crate) fn add_key(&mut self, operation: &Operation) -> Result<(), Error> {
+        self.key = operation.key().map(str::to_owned);
+        if let Some((name, value)) = operation.key_header() {
+            let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+            else {
+                return Err(Error::misuse("key", "cannot be carried in the policy's header"));
+            };
+            self.headers.insert(name, value);
+        }
+        if let Some(body) = operation.body() {
+            self.body = Bytes::copy_from_slice(body);
+            self.headers.remove(CONTENT_LENGTH);
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn refuse_credentials(url: &Url) -> Result<(), Error> {
+    if url.username().is_empty() && url.password().is_none() {
+        return Ok(());
+    }
+    Err(Error::misuse("url", "must not hold credentials; use a header"))
+}
+
+impl fmt::Debug for Outgoing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Outgoing")
+            .field("method", &self.method)
+            .field("host", &self.url.host_str())
+            .field("path", &self.url.path())
+            .field("key", &self.key)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,124 @@
+use std::error::Error;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{Method, StatusCode};
+use reqwest::Url;
+use retrywise::operation::{Fingerprint, Snapshot, State};
+use retrywise::{Decision, Failure, Outcome, Timestamp};
+
+use crate::Response;
+
+/// How a call ended. `V` is what its look-up finds.
+#[derive(Clone)]
+#[must_use = "the request may not have taken effect: read `outcome`, or call `applied()`"]
+pub struct Report<V = Bytes> {
+    /// Whether the request took effect.
+    pub outcome: Outcome,
+    /// The final decision: what to do now, and why.
+    pub decision: Decision,
+    /// The idempotency key of every send.
+    pub key: Option<String>,
+    /// Each send of this call.
+    pub attempts: Vec<AttemptRecord>,
+    /// The 2xx if there was one, and otherwise the last send's response. None if a look-up found
+    /// the operation.
+    pub response: Option<Response>,
+    /// What the look-up found.
+    pub value: Option<V>,
+    /// Why the last send, hook or look-up to fail did so, unless a send was answered after it.
+    pub error: Option<Arc<dyn Error + Send + Sync>>,
+    pub(crate) state: LazyState,
+}
+
+/// One send.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AttemptRecord {
+    /// The first is 1, and a resume continues the count.
+    pub number: u64,
+    /// The status, or why none came.
+    pub status: Result<StatusCode, Failure>,
+    /// When it was sent.
+    pub started_at: Timestamp,
+    /// How long it took.
+    pub duration: Duration,
+    /// The decision on it.
+    pub decision: Decision,
+}
+
+/// Sealing hashes the body, which most callers never need.
+#[derive(Clone)]
+pub(crate) struct LazyState {
+    pub(crate) snapshot: Snapshot,
+    pub(crate) request: (Method, Url, Bytes),
+    pub(crate) sealed: OnceLock<Box<State>>,
+}
+
+impl<V> Report<V> {
+    /// Where the operation stands, for [`Options::resume`](crate::Options::resume).
+    pub fn state(&self) -> &State {
+        let LazyState { snapshot, request: (method, url, body), sealed } = &self.state;
+        sealed.get_or_init(|| {
+            Box::new(snapshot.clone().seal(&Fingerprint::of(method.as_str(), url.as_str(), body)))
+        })
+    }
+
+    /// This report, for use with `?`.
+    ///
+    /// # Errors
+    ///
+    /// Unless the outcome is `Applied`.
+    pub fn applied(self) -> Result<Self, OutcomeError<V>> {
+        if self.outcome == Outcome::Applied { Ok(self) } else { Err(OutcomeError(Box::new(self))) }
+    }
+}
+
+impl<V> fmt::Debug for Report<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let statuses: Vec<_> = self.attempts.iter().map(|attempt| attempt.status).collect();
+        f.debug_struct("Report")
+            .field("outcome", &self.outcome)
+            .field("action", &self.decision.action)
+            .field("rule", &self.decision.rule())
+            .field("key", &self.key)
+            .field("attempts", &statuses)
+            .field("error", &self.error)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A [`Report`], where only an error can be returned. Read its outcome before trying again.
+pub struct OutcomeError<V = Bytes>(pub(crate) Box<Report<V>>);
+
+impl<V> OutcomeError<V> {
+    /// How the call ended.
+    pub fn report(&self) -> &Report<V> {
+        &self.0
+    }
+
+    /// [`Self::report`], owned.
+    pub fn into_report(self) -> Report<V> {
+        *self.0
+    }
+}
+
+impl<V> fmt::Debug for OutcomeError<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("OutcomeError").field(&self.0).finish()
+    }
+}
+
+impl<V> fmt::Display for OutcomeError<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "outcome {}: {}", self.0.outcome.name(), self.0.decision.reason())
+    }
+}
+
+impl<V> Error for OutcomeError<V> {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(self.0.error.as_deref()?)
+    }
+}

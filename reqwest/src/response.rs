@@ -1,0 +1,124 @@
+use std::fmt;
+
+use bytes::Bytes;
+use http::response::Parts;
+use http::{HeaderMap, StatusCode};
+use reqwest::Url;
+use serde::de::DeserializeOwned;
+
+use crate::body::BodyReader;
+
+/// A response that was read inside its attempt. Its `Debug` output has no header or body in it.
+#[derive(Clone)]
+pub struct Response {
+    pub(crate) head: Parts,
+    pub(crate) url: Url,
+    pub(crate) body: Result<Bytes, Incomplete>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Incomplete {
+    CutOff,
+    Over(usize),
+}
+
+impl Response {
+    pub(crate) fn new(head: Parts, url: Url, body: BodyReader, limit: usize) -> Self {
+        let body = match body.into_parts() {
+            (read, _) if read.len() > limit => Err(Incomplete::Over(limit)),
+            (_, Some(_)) => Err(Incomplete::CutOff),
+            (read, None) => Ok(read),
+        };
+        Self { head, url, body }
+    }
+
+    /// The status.
+    pub fn status(&self) -> StatusCode {
+        self.head.status
+    }
+
+    /// The headers.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.head.headers
+    }
+
+    /// The URL that answered, after any redirects.
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// The body.
+    ///
+    /// # Errors
+    ///
+    /// If it was cut off or over the limit.
+    pub fn bytes(&self) -> Result<Bytes, BodyError> {
+        self.body.clone().map_err(|incomplete| match incomplete {
+            Incomplete::CutOff => BodyError::CutOff,
+            Incomplete::Over(limit) => BodyError::TooLarge(limit),
+        })
+    }
+
+    /// The body as UTF-8, with anything invalid replaced.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::bytes`].
+    pub fn text(&self) -> Result<String, BodyError> {
+        Ok(String::from_utf8_lossy(without_bom(&self.bytes()?)).into_owned())
+    }
+
+    /// The body, parsed.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::bytes`], or if it is not a `T`.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, BodyError> {
+        serde_json::from_slice(without_bom(&self.bytes()?)).map_err(BodyError::Json)
+    }
+}
+
+fn without_bom(body: &[u8]) -> &[u8] {
+    body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)
+}
+
+impl fmt::Debug for Response {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Response").field("status", &self.status()).finish_non_exhaustive()
+    }
+}
+
+/// Why a response's body cannot be given. It has no bearing on the outcome.
+#[derive(Debug)]
+pub enum BodyError {
+    /// It broke off, or ran out of time, before its end.
+    CutOff,
+    /// It is over this many bytes.
+    TooLarge(usize),
+    /// It is not the JSON that was asked for.
+    Json(serde_json::Error),
+}
+
+impl fmt::Display for BodyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CutOff => f.write_str("the response was cut off before its end"),
+            Self::TooLarge(limit) => {
+                write!(
+                    f,
+                    "the response is over the limit of {limit} bytes; raise max_response_bytes"
+                )
+            }
+            Self::Json(_) => f.write_str("the response is not the JSON that was expected"),
+        }
+    }
+}
+
+impl std::error::Error for BodyError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Json(error) => Some(error),
+            Self::CutOff | Self::TooLarge(_) => None,
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! A signer's output, as headers.
+
+use http::{HeaderMap, HeaderName, HeaderValue};
+use retrywise::signing::{Message, Signer};
+use retrywise::{Misuse, Timestamp};
+
+pub(crate) fn headers(
+    signer: &Signer,
+    message: &Message,
+    now: Timestamp,
+) -> Result<HeaderMap, Misuse> {
+    let header = |(name, value)| {
+        let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+        header.ok_or_else(|| Misuse::new("scheme", "writes a header that HTTP cannot carry"))
+    };
+    signer.sign(message, now)?.into_iter().map(header).collect()
+}
+
+/// Keeps the values out of `Debug` output, should a middleware log the request.
+pub(crate) fn concealed(mut signature: HeaderMap) -> HeaderMap {
+    signature.values_mut().for_each(|value| value.set_sensitive(true));
+    signature
+}

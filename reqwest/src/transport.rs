@@ -1,0 +1,91 @@
+//! Makes one attempt exactly one send, and names how a send failed.
+
+use std::error::Error as StdError;
+
+use reqwest::{Request, Response, Url, redirect, retry};
+use retrywise::Failure;
+
+use crate::BoxError;
+use crate::guard::Cut;
+
+tokio::task_local! {
+    /// reqwest has one redirect policy for a client, and asks it from the task that sends.
+    static FOLLOWS_REDIRECTS: bool;
+}
+
+/// A built `reqwest::Client` can be neither inspected nor changed, so this crate builds its own.
+pub(crate) fn build(builder: reqwest::ClientBuilder) -> reqwest::Result<reqwest::Client> {
+    let usual = redirect::Policy::default();
+    let redirects = redirect::Policy::custom(move |attempt| {
+        match FOLLOWS_REDIRECTS.try_with(|follows| *follows) {
+            Ok(true) => usual.redirect(attempt),
+            Ok(false) | Err(_) => attempt.stop(),
+        }
+    });
+    builder.redirect(redirects).retry(retry::never()).build()
+}
+
+pub(crate) fn following_redirects<F: Future>(
+    follows: bool,
+    send: F,
+) -> impl Future<Output = F::Output> {
+    FOLLOWS_REDIRECTS.scope(follows, send)
+}
+
+/// A way to a client from [`build`].
+pub(crate) trait Transport {
+    fn send(&mut self, request: Request)
+    -> impl Future<Output = Result<Response, BoxError>> + Send;
+
+    /// Where a successful response goes unread, if the caller is to stream it.
+    fn streamed(&mut self) -> Option<&mut Option<Response>> {
+        None
+    }
+}
+
+impl Transport for &reqwest::Client {
+    async fn send(&mut self, request: Request) -> Result<Response, BoxError> {
+        Ok(self.execute(request).await?)
+    }
+}
+
+/// Why a send to `url` got no answer. Anything unrecognised leaves doubt.
+pub(crate) fn failure_of(error: &BoxError, url: &Url) -> Failure {
+    match own_error(error, url) {
+        Some(error) if error.is_connect() && !from_request_body(error) => Failure::Unsent,
+        Some(error) if error.is_timeout() => Failure::Timeout,
+        _ if error.downcast_ref() == Some(&Cut::TimedOut) => Failure::Timeout,
+        _ => Failure::Connection,
+    }
+}
+
+/// Fails if reqwest would not take the request at all, as with `https_only` and an `http` URL.
+pub(crate) fn unless_refused(error: BoxError, url: &Url) -> reqwest::Result<BoxError> {
+    if !own_error(&error, url).is_some_and(reqwest::Error::is_builder) {
+        return Ok(error);
+    }
+    error.downcast().map_or_else(Ok, |refusal| Err(*refusal))
+}
+
+/// A middleware may fail on a request of its own, after ours has gone.
+fn own_error<'a>(error: &'a BoxError, url: &Url) -> Option<&'a reqwest::Error> {
+    error.downcast_ref().filter(|error: &&reqwest::Error| error.url() == Some(url))
+}
+
+/// `is_connect` searches every cause, and a body that is half sent may fail on its own connection.
+fn from_request_body(error: &reqwest::Error) -> bool {
+    causes(error).filter_map(<dyn StdError>::downcast_ref).any(reqwest::Error::is_body)
+}
+
+pub(crate) fn causes<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
+/// A URL's query may hold a secret.
+pub(crate) fn without_url(error: BoxError) -> BoxError {
+    error
+        .downcast::<reqwest::Error>()
+        .map_or_else(|other| other, |error| error.without_url().into())
+}

@@ -1,0 +1,28 @@
+mod clock;
+mod server;
+mod stream;
+
+use retrywise::Policy;
+use retrywise::signing::{Scheme, Signer};
+use retrywise_reqwest::{Client, ClientBuilder};
+
+pub(crate) use clock::VirtualClock;
+pub(crate) use server::{Fault, Received, Reply, Server, closed_port};
+pub(crate) use stream::stream;
+
+/// A proxy in the environment must not come between a test and its server.
+pub(crate) fn direct() -> reqwest::ClientBuilder {
+    reqwest::Client::builder().no_proxy().tls_certs_only([])
+}
+
+pub(crate) fn builder(policy: &Policy) -> ClientBuilder {
+    Client::builder(policy).http(direct()).clock(VirtualClock::default())
+}
+
+pub(crate) fn client(policy: &Policy) -> Client {
+    builder(policy).build().unwrap()
+}
+
+pub(crate) fn signer() -> Signer {
+    Signer::new(Scheme::named("stripe").unwrap(), &["whsec_scenario"]).unwrap()
+}
