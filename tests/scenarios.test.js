@@ -1,0 +1,134 @@
+// The fault scenarios that the Rust driver also runs; see scenarios/README.md.
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, test } from 'node:test';
+import { createClient, createSigner, http, square, weav, zay } from 'retrywise';
+import { closedPort, startScripted } from './scenarios/server.js';
+
+const POLICIES = { http, square, weav, zay };
+const signer = createSigner({ scheme: 'stripe', secrets: ['whsec_scenario'] });
+const never = () => new Promise(() => {});
+const fail = () => Promise.reject(new Error('the hook failed'));
+const SIGN = { signer, error: fail, 'replace-key': () => ({ 'idempotency-key': 'another' }) };
+const HOOK_STEPS = {
+  ok: () => {},
+  found: () => ({ found: true, value: 'the payout' }),
+  absent: () => ({ found: false }),
+  error: fail,
+  hang: never,
+};
+
+/** Makes the scenario's call, and returns all that could be seen of it. */
+async function play(t, scenario) {
+  const { request = {}, lookUps, saves, abort, budgetReserve, breakerFailures } = scenario;
+  const seen = { received: [], waits: [], lookUps: [], saves: [] };
+  const controller = new AbortController();
+  let nowMs = 1_800_000_000_000;
+  const clock = {
+    now: () => nowMs,
+    async sleep(ms) {
+      seen.waits.push(ms);
+      if (abort !== 'in-wait') nowMs += ms;
+      else await never(controller.abort());
+    },
+  };
+  const hook = (steps, calls) => (input) => HOOK_STEPS[steps[calls.push(input) - 1]]();
+
+  let port = await startScripted(t, scenario.replies, (received, { takesMs = 0 }) => {
+    seen.received.push({ ...received, nowMs });
+    nowMs += takesMs;
+    if (abort === 'in-send') controller.abort();
+  });
+  if (scenario.target === 'closed-port') port = await closedPort(t, port);
+  const scheme = scenario.target === 'tls-to-plain-port' ? 'https' : 'http';
+  if (abort === 'at-start') controller.abort();
+
+  const client = createClient({
+    policy: POLICIES[scenario.policy],
+    clock,
+    budget: { reserve: budgetReserve },
+    breaker: breakerFailures && { failures: breakerFailures },
+  });
+  const { method = 'POST', path = '/payments', headers } = request;
+  const body = request.body ?? (method === 'GET' ? undefined : '{"amount":100}');
+  const sending = client.send(`${scheme}://127.0.0.1:${port}${path}`, {
+    method,
+    headers,
+    body,
+    signal: controller.signal,
+    sign: SIGN[scenario.sign],
+    check: lookUps && hook(lookUps, seen.lookUps),
+    save: saves && hook(saves, seen.saves),
+    ...scenario.options,
+  });
+  return sending.then(
+    (result) => ({ ...seen, result }),
+    (misuse) => ({ ...seen, misuse }),
+  );
+}
+
+async function checkResult({ waitsMs = [], ...expected }, { result, waits }) {
+  const { decision, response } = result;
+  const body = (await response?.text().catch(() => null)) ?? null;
+  const actual = {
+    outcome: result.outcome,
+    action: decision.action,
+    rule: decision.rule,
+    attempts: result.attempts.map(({ status, error }) => status ?? error),
+    newKey: decision.newKey,
+    replayed: decision.replayed ?? false,
+    retryAfterMs: decision.retryAfterMs,
+    code: String(decision.code),
+    key: result.key,
+    status: response?.status ?? null,
+    body,
+    bodyLength: body?.length,
+  };
+  const { keyed, keyInBody, received, ...stated } = { newKey: false, ...expected };
+  for (const [field, value] of Object.entries(stated))
+    assert.deepEqual(actual[field], value, `${field} is ${actual[field]}, not ${value}`);
+  assert.equal(waits.length, waitsMs.length, `waited ${waits}`);
+  for (const [index, [least, most]] of waitsMs.entries())
+    assert.ok(waits[index] >= least && waits[index] <= most, `waited ${waits}`);
+}
+
+function checkRequests({ expect, sign }, { result, received }) {
+  const sent = expect.attempts.filter((attempt) => attempt !== 'unsent').length;
+  assert.equal(received.length, expect.received ?? sent);
+  for (const { headers, body, nowMs } of received) {
+    assert.equal(body, received[0].body);
+    if (expect.keyed !== false || expect.keyInBody) assert.ok(result.key);
+    assert.equal(headers['idempotency-key'], expect.keyed === false ? undefined : result.key);
+    if (expect.keyInBody) assert.equal(JSON.parse(body)[expect.keyInBody], result.key);
+    if (sign === 'signer')
+      assert.equal(signer.verify({ headers, body, nowMs }).timestampMs, nowMs - (nowMs % 1000));
+  }
+}
+
+function checkHooks({ lookUps = [], saves = [] }, seen) {
+  const { key, value } = seen.result;
+  const keys = (calls) => calls.map((call) => call.key);
+  assert.deepEqual(keys(seen.lookUps), Array(lookUps.length).fill(key));
+  assert.deepEqual(keys(seen.saves), Array(saves.length).fill(key));
+  assert.equal(value, lookUps.includes('found') ? 'the payout' : undefined);
+}
+
+const directory = new URL('scenarios/', import.meta.url);
+for (const file of readdirSync(directory).filter((name) => name.endsWith('.json'))) {
+  describe(file, () => {
+    for (const scenario of JSON.parse(readFileSync(new URL(file, directory)))) {
+      test(scenario.name, async (t) => {
+        const seen = await play(t, scenario);
+        if (scenario.expect.misuse) {
+          assert.match(seen.misuse?.message, new RegExp(`^${scenario.expect.misuse} `));
+          assert.deepEqual(seen.received, []);
+          return;
+        }
+        assert.ifError(seen.misuse);
+        await checkResult(scenario.expect, seen);
+        checkRequests(scenario, seen);
+        checkHooks(scenario, seen);
+      });
+    }
+  });
+}
