@@ -1,12 +1,16 @@
 import { kindOf, misuse } from './arguments.js';
 import type { Failure } from './response.js';
 
-/** Codes that Node, undici and Bun give only before a request can have been written. */
+/** Codes that Node and undici give only before a request can have been written. */
 const UNSENT_CODE =
-  /^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|UND_ERR_CONNECT_TIMEOUT|ConnectionRefused|ERR_TLS_CERT_ALTNAME_INVALID|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)|CERT_[A-Z_]+|UNABLE_TO_[A-Z_]+|[A-Z_]*SELF_SIGNED_CERT[A-Z_]*)$/;
-/** Node's words for a blocked port and a broken handshake, and Deno's for any failure to connect. */
-const UNSENT_MESSAGE =
-  /^bad port$|^Client network socket disconnected before secure TLS|: client error \(Connect\)/;
+  /^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_ALTNAME_INVALID|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)|CERT_[A-Z_]+|UNABLE_TO_[A-Z_]+|[A-Z_]*SELF_SIGNED_CERT[A-Z_]*)$/;
+/** Node's words for a blocked port and a broken handshake. */
+const UNSENT_MESSAGE = /^bad port$|^Client network socket disconnected before secure TLS/;
+/**
+ * When a pooled connection drops, these runtimes may send the request again and report only how
+ * that ended. So a failure to connect does not show that the server never had it.
+ */
+const RESENDS_UNSEEN = 'Deno' in globalThis || 'Bun' in globalThis;
 
 interface ErrorShape {
   code?: unknown;
@@ -33,7 +37,7 @@ function neverSent(error: unknown, depth: number): boolean {
 /** Names what a runtime threw. Anything unrecognised leaves doubt. */
 export function failureOf(error: unknown, timedOut: boolean): Failure {
   if (timedOut) return 'timeout';
-  return neverSent(error, 0) ? 'unsent' : 'connection';
+  return !RESENDS_UNSEEN && neverSent(error, 0) ? 'unsent' : 'connection';
 }
 
 /** A browser hides a redirect's status. Anything else out of range is no HTTP answer. */
