@@ -1,0 +1,10 @@
+import * as retrywise from 'retrywise';
+import { createProbe } from '../../probe.js';
+
+export const runtime = 'nodejs';
+
+const probe = createProbe(retrywise);
+
+export async function GET(request) {
+  return Response.json(await probe(request.nextUrl.searchParams.get('server')));
+}

@@ -1,0 +1,4 @@
+import * as retrywise from 'retrywise';
+import { createProbe } from './probe.js';
+
+globalThis.probe = createProbe(retrywise);
