@@ -23,7 +23,7 @@ export const COMMANDS: Record<string, Command> = {
         secret: required('WEBHOOK_SECRET'),
         targets: process.env.WEBHOOK_TARGETS === 'loopback' ? 'loopback' : 'public',
       });
-      const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
+      const stopped = new Promise((stop) => process.on('SIGINT', stop).on('SIGTERM', stop));
       await work(queue, 'payout', payoutRunner(payouts, queue.timing));
       await work(queue, 'webhook', deliver);
       console.log('working');
