@@ -1,12 +1,15 @@
 //! Drives the real operation, as fetch and reqwest do, but through a [`World`].
 
+use std::rc::Rc;
+
 use retrywise::load::{Governor, Protections};
-use retrywise::operation::{Operation, Snapshot, State, Step};
-use retrywise::{Misuse, Moment, Outcome, Reply, Response};
+use retrywise::operation::{Operation, Step};
+use retrywise::{Moment, Outcome, Reply, Response};
 
 use crate::clock::millis;
 use crate::exchange::Send;
 use crate::fault::Script;
+use crate::saved::Saved;
 use crate::world::World;
 use crate::{Error, EventKind, Fault, FaultKind, Guarantee};
 
@@ -20,8 +23,7 @@ pub(crate) struct Due {
 pub(crate) struct Driver<'a> {
     pub(crate) world: World<'a>,
     pub(crate) operation: Operation,
-    /// All that a crash leaves.
-    pub(crate) saved: Option<Snapshot>,
+    pub(crate) saved: Option<Rc<Saved>>,
     governor: Governor,
     jitter: f64,
     /// Since the last wait or send.
@@ -64,7 +66,9 @@ impl<'a> Driver<'a> {
                 continue;
             }
             match step {
-                Step::Save { .. } => self.saved = Some(self.operation.snapshot()),
+                Step::Save { .. } => {
+                    self.saved = Some(Rc::new(Saved::new(self.operation.snapshot())))
+                }
                 Step::Sleep(delay) => {
                     self.world.spend(millis(delay), EventKind::Wait);
                     self.signed = false;
@@ -115,16 +119,12 @@ impl<'a> Driver<'a> {
         self.world.hear(seen, Some(decision));
     }
 
-    /// The new process has only the JSON that the old one stored.
     fn crash(&mut self, crash: Fault) -> Result<(), Error> {
         let scenario = self.world.scenario;
-        let stored = self.saved.clone().map(|saved| saved.seal(&scenario.fingerprint).to_json());
-        let state = stored.map(|json| State::from_json(&json)).transpose();
-        let state = state.map_err(|error| Misuse::new("resume", &error.to_string()))?;
-
+        let state = self.saved.as_ref().map(|saved| saved.read_back(&scenario.fingerprint));
         self.world.interrupt(crash);
         (self.jitter, self.signed) = (crash.jitter, false);
-        let resumed = scenario.start(self.moment(), state.as_ref())?;
+        let resumed = scenario.start(self.moment(), state.transpose()?)?;
         let same = resumed.key_header() == self.operation.key_header()
             && resumed.body() == self.operation.body();
         let changed = "The key or the body changed on resuming.";

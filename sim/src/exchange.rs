@@ -70,9 +70,8 @@ impl Document {
             _ => timeout,
         };
         let arrives_at = at + transit;
-        // A request that is still on its way when the client hangs up goes with the connection.
-        let arrives =
-            transit <= timeout && !matches!(fault.kind, FaultKind::Unsent | FaultKind::LostRequest);
+        // Hanging up does not call back a request that is on its way.
+        let arrives = !matches!(fault.kind, FaultKind::Unsent | FaultKind::LostRequest);
         let served = arrives.then(|| self.serve(send, arrives_at, record));
         let (answer, work) = (served.map(|(answer, _)| answer), served.and_then(|(_, work)| work));
 
@@ -139,7 +138,7 @@ impl Document {
             expires_at: now + if frees_key { keys.window_ms.min(takes) } else { keys.window_ms },
             error: fails.then_some(fault.variant),
         });
-        Work { until, commits, frees_key, record }
+        Work { until, commits, frees_key, record: record.filter(|record| record.expires_at > now) }
     }
 }
 

@@ -34,6 +34,7 @@ mod fault;
 mod model;
 mod plain;
 mod prove;
+mod saved;
 mod scenario;
 mod simulate;
 mod story;

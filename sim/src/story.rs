@@ -66,7 +66,7 @@ fn fate(fault: &Fault, answered: Option<u16>) -> String {
         (FaultKind::CutOff, ..) => "; the reply's body will break off".to_owned(),
         (FaultKind::SlowCommit, ..) => "; the provider is slow".to_owned(),
         (FaultKind::ErrorAfterCommit, Some(status), _) => {
-            format!("; the provider will answer {status} whatever it has done")
+            format!("; the provider will answer {status}")
         }
         _ => String::new(),
     }

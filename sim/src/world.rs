@@ -90,7 +90,7 @@ impl<'a> World<'a> {
     fn run(&mut self, work: Work, arrives_at: u64) {
         let number = self.sends;
         self.busy_until = self.busy_until.max(work.until);
-        if let Some(record) = work.record.filter(|record| record.expires_at > arrives_at) {
+        if let Some(record) = work.record {
             self.record = Some(record);
             self.note(arrives_at, record.expires_at, || EventKind::Window { number });
         }

@@ -32,7 +32,7 @@ export interface ProveOptions extends ScenarioOptions {
    * client can survive that, so otherwise it is set aside, and the proof says so. @default false
    */
   lookUpRace?: boolean | undefined;
-  /** The most states to visit before giving up with a RangeError. @default 200000 */
+  /** The most states to visit before giving up with a RangeError. @default 100000 */
   maxStates?: number | undefined;
 }
 

@@ -23,7 +23,7 @@ pub(super) fn list(scenario: &Scenario, search: Search) -> Vec<String> {
         }
     }
     list.push(format!(
-        "A request arrives within {} or never, and never after the client has hung up. It takes \
+        "A request arrives within {} or never, and is not overtaken by a later one. It takes \
          effect within {} of arriving, or never.",
         span(model.slowest_transit_ms),
         span(model.slowest_commit_ms)

@@ -39,8 +39,7 @@ pub(super) fn for_send(driver: &Driver, due: Due) -> Vec<Fault> {
             faults.extend([slow, slow.losing(Loss::Connection)]);
         }
     } else {
-        let latest = model.slowest_transit_ms.min(due.timeout);
-        faults.extend(runs_after(latest).then(|| Fault::from(LateRequest).lasting(latest)));
+        faults.extend(runs_after(model.slowest_transit_ms).then_some(Fault::from(LateRequest)));
     }
     faults
 }

@@ -19,7 +19,7 @@ impl Identity {
         }
         identity.add(&driver.operation.snapshot(), now);
         if let Some(saved) = driver.saved.as_ref().filter(|_| interruptions_left > 0) {
-            identity.add(saved, now);
+            identity.add(&saved.snapshot, now);
         }
         identity
     }

@@ -28,7 +28,7 @@ pub struct Search {
 
 impl Default for Search {
     fn default() -> Self {
-        Self { interruptions: 1, look_up_race: false, max_states: 200_000 }
+        Self { interruptions: 1, look_up_race: false, max_states: 100_000 }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Breadth first, one send at a time, so that the first counterexample is the shortest.
 
+use std::cmp::Reverse;
+
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 use rustc_hash::FxBuildHasher;
@@ -32,8 +34,8 @@ impl Path {
         }
     }
 
-    /// Sends first, and then how much has to go wrong.
-    fn complexity(&self) -> (usize, usize) {
+    /// Sends first, then how much has to go wrong; a crash or a pause loses a tie.
+    fn complexity(&self) -> (usize, usize, Reverse<u64>) {
         let sends = self.faults.iter().filter(|fault| fault.kind.strikes_a_send()).count();
         let mishaps = self.faults.iter().map(|fault| match fault.kind {
             FaultKind::None => 0,
@@ -43,7 +45,7 @@ impl Path {
             }
             _ => 1,
         });
-        (sends, mishaps.sum())
+        (sends, mishaps.sum(), Reverse(self.interruptions_left))
     }
 }
 
