@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use http::Method;
+use http::{HeaderName, Method};
 use reqwest::IntoUrl;
 use retrywise::load::{BreakerState, Governor, Protections};
 use retrywise::operation::{Call, Operation};
@@ -19,6 +19,7 @@ pub struct Client(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub(crate) http: reqwest::Client,
     pub(crate) policy: Policy,
+    pub(crate) key_header: Option<HeaderName>,
     pub(crate) defaults: Options<'static>,
     pub(crate) time: Time,
     /// Set only if there is pacing.
@@ -94,12 +95,12 @@ impl Client {
     /// # Errors
     ///
     /// Only before the call has sent anything. Every network result is a [`Report`].
-    pub async fn execute<V>(
+    pub fn execute<V>(
         &self,
         request: reqwest::Request,
         options: Options<'_, V>,
-    ) -> Result<Report<V>, Error> {
-        call::run(&self.0, &mut &self.0.http, request, options).await
+    ) -> impl Future<Output = Result<Report<V>, Error>> {
+        call::run(&self.0, &self.0.http, Ok(request), options)
     }
 
     /// The breaker's state, for `Breaker::state` in the next short-lived process.
@@ -161,7 +162,10 @@ impl ClientBuilder {
     pub fn build(self) -> Result<Client, Error> {
         self.check_defaults()?;
         let Self { http, policy, defaults, time, resource, protections } = self;
+        let key_header = policy.key_header().map(HeaderName::try_from).transpose();
         Ok(Client(Arc::new(Shared {
+            key_header: key_header
+                .map_err(|_| Error::misuse("policy", "has a key header that HTTP cannot carry"))?,
             resource: protections.pacing.map(|_| resource),
             governor: Mutex::new(Governor::new(protections)?),
             http: transport::build(http)?,

@@ -26,6 +26,8 @@ impl From<Misuse> for Error {
         let field = match field {
             "timeoutMs" => "timeout",
             "maxAttempts" => "max_attempts",
+            "budget.refillPerSecond" => "budget.refill_per_second",
+            "pacing.perMs" => "pacing.per",
             other => other,
         };
         let message = message

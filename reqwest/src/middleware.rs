@@ -16,7 +16,8 @@ use crate::{BodyError, BoxError, Client, Options, OutcomeError, Report, Response
 
 impl Client {
     /// A reqwest-middleware stack that starts with this client. Layers added to it run once for
-    /// each attempt, and must not resend.
+    /// each attempt, and must not resend. If one of them signs reads, turn off
+    /// [`Options::follow_redirects`].
     ///
     /// The layer is not offered alone: it could not stop another `reqwest::Client` from resending
     /// a write, or from taking its key and signature to wherever a redirect points.
@@ -64,7 +65,7 @@ impl Middleware for Layer {
     ) -> Result<reqwest::Response, Error> {
         let options = extensions.get::<Options>().cloned().unwrap_or_default();
         let mut inner = InnerLayers { next, extensions, success: None };
-        let report = call::run(&self.0.0, &mut inner, request, options).await;
+        let report = call::run(&self.0.0, &mut inner, Ok(request), options).await;
         respond(report.map_err(Error::middleware)?, inner.success).map_err(Error::middleware)
     }
 }
@@ -75,7 +76,7 @@ struct InnerLayers<'a> {
     success: Option<reqwest::Response>,
 }
 
-impl Transport for InnerLayers<'_> {
+impl Transport for &mut InnerLayers<'_> {
     async fn send(&mut self, request: Request) -> Result<reqwest::Response, BoxError> {
         self.next.clone().run(request, self.extensions).await.map_err(|error| match error {
             Error::Reqwest(error) => error.into(),

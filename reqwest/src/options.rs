@@ -57,21 +57,23 @@ pub(crate) struct Settings<'a> {
 }
 
 impl<'a> Settings<'a> {
-    pub(crate) fn or(self, client: &Settings<'a>) -> Self {
-        Self {
-            repeatable: self.repeatable.or_else(|| client.repeatable.clone()),
-            sign: self.sign.or_else(|| client.sign.clone()),
-            save: self.save.or_else(|| client.save.clone()),
-            abort: self.abort.or_else(|| client.abort.clone()),
-            max_attempts: self.max_attempts.or(client.max_attempts),
-            timeout: self.timeout.or(client.timeout),
-            deadline: self.deadline.or(client.deadline),
-            max_wait: self.max_wait.or(client.max_wait),
-            max_request_bytes: self.max_request_bytes.or(client.max_request_bytes),
-            max_response_bytes: self.max_response_bytes.or(client.max_response_bytes),
-            follow_redirects: self.follow_redirects.or(client.follow_redirects),
-            ..self
+    pub(crate) fn inherit(&mut self, client: &Settings<'a>) {
+        fn fill<T: Clone>(own: &mut Option<T>, client: &Option<T>) {
+            if own.is_none() {
+                own.clone_from(client);
+            }
         }
+        fill(&mut self.repeatable, &client.repeatable);
+        fill(&mut self.sign, &client.sign);
+        fill(&mut self.save, &client.save);
+        fill(&mut self.abort, &client.abort);
+        fill(&mut self.max_attempts, &client.max_attempts);
+        fill(&mut self.timeout, &client.timeout);
+        fill(&mut self.deadline, &client.deadline);
+        fill(&mut self.max_wait, &client.max_wait);
+        fill(&mut self.max_request_bytes, &client.max_request_bytes);
+        fill(&mut self.max_response_bytes, &client.max_response_bytes);
+        fill(&mut self.follow_redirects, &client.follow_redirects);
     }
 
     pub(crate) fn limits(&self) -> Call<'static> {

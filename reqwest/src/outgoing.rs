@@ -26,20 +26,20 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    pub(crate) fn header_text(&self, name: &str) -> Result<Option<&str>, Error> {
+    pub(crate) fn header_text(&self, name: &HeaderName) -> Result<Option<&str>, Error> {
         let text = self.headers.get(name).map(HeaderValue::to_str).transpose();
-        text.map_err(|_| Error::misuse("key", "must be printable ASCII"))
+        text.map_err(|_| unprintable_key())
     }
 
     /// Puts the operation's key where its policy carries it.
-    pub(crate) fn add_key(&mut self, operation: &Operation) -> Result<(), Error> {
+    pub(crate) fn add_key(
+        &mut self,
+        operation: &Operation,
+        header: Option<&HeaderName>,
+    ) -> Result<(), Error> {
         self.key = operation.key().map(str::to_owned);
-        if let Some((name, value)) = operation.key_header() {
-            let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
-            else {
-                return Err(Error::misuse("key", "cannot be carried in the policy's header"));
-            };
-            self.headers.insert(name, value);
+        if let Some((name, (_, value))) = header.zip(operation.key_header()) {
+            self.headers.insert(name, HeaderValue::try_from(value).map_err(|_| unprintable_key())?);
         }
         if let Some(body) = operation.body() {
             self.body = Bytes::copy_from_slice(body);
@@ -47,6 +47,10 @@ impl Outgoing {
         }
         Ok(())
     }
+}
+
+fn unprintable_key() -> Error {
+    Error::misuse("key", "must be printable ASCII")
 }
 
 pub(crate) fn refuse_credentials(url: &Url) -> Result<(), Error> {

@@ -4,7 +4,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::Body;
 use serde::Serialize;
 
-use crate::{Client, Error, Options, Report};
+use crate::{Client, Error, Options, Report, call};
 
 /// reqwest's request builder, with a `send` that goes through the [`Client`].
 #[must_use = "nothing is sent until `send` is awaited"]
@@ -51,13 +51,14 @@ impl RequestBuilder<'_> {
         self.with(|request| request.json(body))
     }
 
-    /// Runs the call with the client's options.
+    /// Runs the call with the client's options. If the future is
+    /// [dropped](crate#dropping-a-call), treat the outcome as unknown.
     ///
     /// # Errors
     ///
     /// As for [`Client::execute`].
-    pub async fn send(self) -> Result<Report, Error> {
-        self.client.execute(self.inner.build()?, Options::new()).await
+    pub fn send(self) -> impl Future<Output = Result<Report, Error>> {
+        self.send_with(Options::new())
     }
 
     /// Runs the call with `options` laid over the client's.
@@ -65,8 +66,11 @@ impl RequestBuilder<'_> {
     /// # Errors
     ///
     /// As for [`Client::execute`].
-    pub async fn send_with<V>(self, options: Options<'_, V>) -> Result<Report<V>, Error> {
-        self.client.execute(self.inner.build()?, options).await
+    pub fn send_with<V>(
+        self,
+        options: Options<'_, V>,
+    ) -> impl Future<Output = Result<Report<V>, Error>> {
+        call::run(&self.client.0, &self.client.0.http, self.inner.build(), options)
     }
 }
 

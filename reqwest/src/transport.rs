@@ -44,8 +44,12 @@ pub(crate) trait Transport {
 }
 
 impl Transport for &reqwest::Client {
-    async fn send(&mut self, request: Request) -> Result<Response, BoxError> {
-        Ok(self.execute(request).await?)
+    fn send(
+        &mut self,
+        request: Request,
+    ) -> impl Future<Output = Result<Response, BoxError>> + Send {
+        let sending = self.execute(request);
+        async { Ok(sending.await?) }
     }
 }
 

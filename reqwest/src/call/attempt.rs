@@ -1,5 +1,6 @@
 //! One send, from its first byte to the end of its response's body.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use http::StatusCode;
@@ -21,12 +22,11 @@ impl Call<'_> {
         number: u64,
         timeout: Duration,
     ) -> Result<(), Error> {
-        let (due, started_at) = (due_in(timeout), self.shared.time.now().wall);
+        let (due, started_at) = (due_in(timeout), self.now.wall);
         let span = trace::attempt(number);
-        let status = self.exchange(transport, due).instrument(span.clone()).await?;
+        let status = pin!(self.exchange(transport, due)).instrument(span.clone()).await?;
 
-        let duration =
-            Duration::from_millis(self.shared.time.now().wall.0.saturating_sub(started_at.0));
+        let duration = Duration::from_millis(self.now.wall.0.saturating_sub(started_at.0));
         let decision = self.operation.decision().clone();
         let record = AttemptRecord { number, status, started_at, duration, decision };
         trace::decided(&span, &record);
@@ -42,8 +42,11 @@ impl Call<'_> {
         let follows =
             self.operation.follows_redirects() && self.settings.follow_redirects != Some(false);
         let request = self.prepared.request(self.signature.take());
-        let sending = following_redirects(follows, transport.send(request));
-        let response = match self.guard.try_run(due, sending).await {
+        let answer = self
+            .guard
+            .try_run(due, pin!(following_redirects(follows, transport.send(request))))
+            .await;
+        let response = match answer {
             Ok(response) => response,
             Err(error) => return self.fail(error).map(Err),
         };
@@ -101,6 +104,7 @@ impl Call<'_> {
 
     fn report<'r>(&mut self, response: impl Into<retrywise::Response<'r>>) {
         let (mut governor, now) = self.shared.governor();
+        self.now = now;
         let _ = self.operation.handle_response(response, &mut governor, now);
     }
 

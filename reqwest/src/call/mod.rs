@@ -4,11 +4,13 @@ mod attempt;
 mod prepare;
 mod trace;
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderMap;
 use reqwest::Request;
+use retrywise::Moment;
 use retrywise::operation::{Finding, Interruption, LookUp, Operation, Step};
 use retrywise::signing::Message;
 use tracing::Instrument;
@@ -21,46 +23,67 @@ use crate::{AttemptRecord, BoxError, Error, Options, Outgoing, Report, Response,
 use prepare::Prepared;
 use trace::Trace;
 
+/// Wrappers return this future as it is: each `async` layer would copy the request and the report.
 pub(crate) async fn run<V>(
     shared: &Shared,
-    transport: &mut impl Transport,
-    request: Request,
-    Options { mut settings, check }: Options<'_, V>,
+    mut transport: impl Transport,
+    request: reqwest::Result<Request>,
+    mut options: Options<'_, V>,
 ) -> Result<Report<V>, Error> {
-    settings.timeout = settings.timeout.or(request.timeout().copied());
-    let settings = settings.or(&shared.defaults.settings);
-    let look_up = match (&check, &shared.defaults.check) {
+    let (mut prepared, body) = Prepared::new(request?)?;
+    options.settings.timeout = options.settings.timeout.or(prepared.own_timeout);
+    options.settings.inherit(&shared.defaults.settings);
+    let Options { settings, check } = &options;
+    let look_up = match (check, &shared.defaults.check) {
         (Check::Available(_), _) | (Check::Unstated(_), Check::Available(_)) => LookUp::Available,
         (Check::Unstated(_), Check::Unstated(_)) => LookUp::Unstated,
         (Check::Unavailable, _) | (_, Check::Unavailable) => LookUp::Unavailable,
     };
     let mut guard = Guard::new(settings.abort.as_ref().map(|abort| abort.run(())));
-    let mut prepared = Prepared::read(request, &shared.policy, &settings, &mut guard).await?;
-    let operation = prepared.start(shared, &settings, look_up)?;
+    prepared.read_body(body, &shared.policy, settings, &mut guard).await?;
+    let mut operation = prepared.start(shared, settings, look_up)?;
 
     let trace = Trace::begin(&shared.policy, &prepared.outgoing);
-    let mut call = Call {
-        shared,
-        settings: &settings,
-        guard,
-        prepared,
-        operation,
-        signature: None,
-        attempts: Vec::with_capacity(1),
-        response: None,
-        error: None,
+    let (ended, attempts, response, error) = {
+        let mut call = Call {
+            shared,
+            settings,
+            guard,
+            prepared: &mut prepared,
+            operation: &mut operation,
+            now: Moment::default(),
+            signature: None,
+            attempts: Vec::with_capacity(1),
+            response: None,
+            error: None,
+        };
+        let ended = pin!(call.drive(&mut transport, check)).instrument(trace.span()).await;
+        (ended, call.attempts, call.response, call.error)
     };
-    let ended = call.drive(transport, &check).instrument(trace.span()).await;
-    trace.end(ended.is_ok().then(|| call.operation.decision()), call.attempts.len());
-    Ok(call.into_report(ended?))
+    let decision = operation.decision();
+    trace.end(ended.is_ok().then_some(decision), attempts.len());
+
+    let value = ended?;
+    Ok(Report {
+        outcome: decision.outcome,
+        decision: decision.clone(),
+        key: prepared.outgoing.key.take(),
+        attempts,
+        response: response.filter(|_| value.is_none()),
+        error: error.filter(|_| value.is_none()).map(without_url).map(Arc::from),
+        value,
+        state: prepared.into_state(operation.snapshot()),
+    })
 }
 
 struct Call<'a> {
     shared: &'a Shared,
     settings: &'a Settings<'a>,
     guard: Guard<'a>,
-    prepared: Prepared,
-    operation: Operation,
+    prepared: &'a mut Prepared,
+    operation: &'a mut Operation,
+    /// The time of the latest poll, response or interruption.
+    now: Moment,
     /// Good for the next send only.
     signature: Option<HeaderMap>,
     attempts: Vec<AttemptRecord>,
@@ -96,11 +119,13 @@ impl Call<'_> {
             self.interrupt(Interruption::Aborted);
         }
         let (mut governor, now) = self.shared.governor();
+        self.now = now;
         self.operation.poll(&mut governor, now)
     }
 
     fn interrupt(&mut self, interruption: Interruption) {
-        self.operation.handle_interruption(interruption, self.shared.time.now());
+        self.now = self.shared.time.now();
+        self.operation.handle_interruption(interruption, self.now);
     }
 
     fn hook_failed(&mut self, interruption: Interruption, error: BoxError) {
@@ -135,14 +160,13 @@ impl Call<'_> {
                 let Outgoing { method, url, body, key, .. } = request;
                 let (method, url) = (Some(method.as_str()), Some(url.as_str()));
                 let message = Message { id: key.as_deref(), method, url, body };
-                signature::headers(signer, &message, self.shared.time.now().wall)
-                    .map_err(Into::into)
+                signature::headers(signer, &message, self.now.wall).map_err(Into::into)
             }
         };
         match signed {
             Ok(mut headers) => {
                 // A signer must not be able to change the key between sends.
-                if let Some(name) = self.shared.policy.key_header()
+                if let Some(name) = &self.shared.key_header
                     && request.headers.contains_key(name)
                 {
                     headers.remove(name);
@@ -173,20 +197,5 @@ impl Call<'_> {
             self.error = Some(error);
             None
         })
-    }
-
-    fn into_report<V>(self, value: Option<V>) -> Report<V> {
-        let decision = self.operation.decision().clone();
-        let (key, state) = self.prepared.into_key_and_state(self.operation.snapshot());
-        Report {
-            outcome: decision.outcome,
-            decision,
-            key,
-            attempts: self.attempts,
-            response: self.response.filter(|_| value.is_none()),
-            error: self.error.filter(|_| value.is_none()).map(without_url).map(Arc::from),
-            value,
-            state,
-        }
     }
 }

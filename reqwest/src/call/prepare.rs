@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use crate::body::{BodyReader, rejoin};
 use crate::client::Shared;
-use crate::guard::{Guard, due_in};
+use crate::guard::Guard;
 use crate::options::Settings;
 use crate::outgoing::refuse_credentials;
 use crate::report::LazyState;
@@ -28,58 +28,65 @@ pub(super) struct Prepared {
     reading_time: Duration,
     fingerprint: OnceLock<Fingerprint>,
     version: Version,
-    own_timeout: Option<Duration>,
+    pub(super) own_timeout: Option<Duration>,
 }
 
 impl Prepared {
-    pub(super) async fn read(
-        mut request: Request,
-        policy: &Policy,
-        settings: &Settings<'_>,
-        guard: &mut Guard<'_>,
-    ) -> Result<Self, Error> {
+    /// The body is left for [`Self::read_body`].
+    pub(super) fn new(mut request: Request) -> Result<(Self, Body), Error> {
         if !matches!(request.url().scheme(), "http" | "https") {
             return Err(Error::misuse("url", "must be HTTP or HTTPS"));
         }
         refuse_credentials(request.url())?;
-
-        let limit = settings.max_request_bytes.unwrap_or(MAX_BODY_BYTES);
-        let body = request.body_mut().take().unwrap_or_default();
-        if body.as_bytes().is_some_and(|bytes| bytes.len() > limit) {
-            let message = format!("is over the limit of {limit} bytes; raise max_request_bytes");
-            return Err(Error::misuse("body", &message));
-        }
-        let is_stream = body.as_bytes().is_none();
-        let (mut reader, mut reading_time) = (BodyReader::new(body), Duration::ZERO);
-        if is_stream {
-            let timeout = settings.timeout.unwrap_or(policy.timeout());
-            let (began, due) =
-                (Instant::now(), due_in(timeout.min(settings.deadline.unwrap_or(timeout))));
-            guard.run(due, reader.read(limit)).await.unwrap_or(Ok(()))?;
-            reading_time = began.elapsed();
-        } else {
-            reader.read(limit).await?;
-        }
-        let (body, unread) = reader.into_parts();
-        if unread.is_some() && !guard.is_aborted() {
-            refuse_if_needed_whole(&body, policy, settings)?;
-        }
-
-        Ok(Self {
-            given_body: body.clone(),
+        let prepared = Self {
             outgoing: Outgoing {
                 method: request.method().clone(),
                 url: request.url().clone(),
                 headers: std::mem::take(request.headers_mut()),
-                body,
+                body: Bytes::new(),
                 key: None,
             },
-            unread,
-            reading_time,
+            given_body: Bytes::new(),
+            unread: None,
+            reading_time: Duration::ZERO,
             fingerprint: OnceLock::new(),
             version: request.version(),
             own_timeout: request.timeout().copied(),
-        })
+        };
+        Ok((prepared, request.body_mut().take().unwrap_or_default()))
+    }
+
+    pub(super) async fn read_body(
+        &mut self,
+        body: Body,
+        policy: &Policy,
+        settings: &Settings<'_>,
+        guard: &mut Guard<'_>,
+    ) -> Result<(), Error> {
+        let limit = settings.max_request_bytes.unwrap_or(MAX_BODY_BYTES);
+        let length = body.as_bytes().map(<[u8]>::len);
+        let mut reader = BodyReader::new(body);
+        match length {
+            Some(length) if length > limit => {
+                let message =
+                    format!("is over the limit of {limit} bytes; raise max_request_bytes");
+                return Err(Error::misuse("body", &message));
+            }
+            Some(_) => reader.read(limit).await?,
+            None => {
+                let (began, timeout) =
+                    (Instant::now(), settings.timeout.unwrap_or(policy.timeout()));
+                let due = began.checked_add(timeout.min(settings.deadline.unwrap_or(timeout)));
+                guard.run(due, reader.read(limit)).await.unwrap_or(Ok(()))?;
+                self.reading_time = began.elapsed();
+            }
+        }
+        (self.given_body, self.unread) = reader.into_parts();
+        self.outgoing.body = self.given_body.clone();
+        if self.unread.is_some() && !guard.is_aborted() {
+            refuse_if_needed_whole(&self.given_body, policy, settings)?;
+        }
+        Ok(())
     }
 
     pub(super) fn start(
@@ -90,7 +97,7 @@ impl Prepared {
     ) -> Result<Operation, Error> {
         let request = &self.outgoing;
         let resource = shared.resource.as_ref().map(|name| name(request)).unwrap_or_default();
-        let key_in_header = shared.policy.key_header().map(|name| request.header_text(name));
+        let key_in_header = shared.key_header.as_ref().map(|name| request.header_text(name));
         let call = operation::Call {
             method: (&request.method).into(),
             path: shared.policy.reads_path().then(|| request.url.path()),
@@ -112,7 +119,7 @@ impl Prepared {
         let mut entropy = [0; 16];
         getrandom::fill(&mut entropy).map_err(|error| Error::Entropy(error.into()))?;
         let operation = Operation::start(&shared.policy, &call, shared.time.now(), entropy)?;
-        self.outgoing.add_key(&operation)?;
+        self.outgoing.add_key(&operation, shared.key_header.as_ref())?;
         Ok(operation)
     }
 
@@ -141,10 +148,9 @@ impl Prepared {
         request
     }
 
-    pub(super) fn into_key_and_state(self, snapshot: Snapshot) -> (Option<String>, LazyState) {
-        let Outgoing { method, url, key, .. } = self.outgoing;
-        let request = (method, url, self.given_body);
-        (key, LazyState { snapshot, request, sealed: OnceLock::new() })
+    pub(super) fn into_state(self, snapshot: Snapshot) -> LazyState {
+        let request = (self.outgoing.method, self.outgoing.url, self.given_body);
+        LazyState { snapshot, request, sealed: OnceLock::new() }
     }
 }
 
