@@ -94,11 +94,20 @@ impl Operation {
 
     /// The clearance for a send that starts now, with a fresh "absent" counted in.
     fn clearance(&self) -> Clearance {
-        let absent = self.round.absent_at.is_some_and(|at| self.timeline.now - at <= ABSENT_FOR_MS);
+        // The key guards against a send that finishes after the look-up, so once that cover has
+        // lapsed, it is worth looking again.
+        let absent = self.round.absent_at.is_some_and(|at| {
+            self.timeline.now - at <= ABSENT_FOR_MS
+                && (!self.round.absent_under_cover || self.is_covered())
+        });
         match self.policy.clearance(&self.attempt, self.assurance, self.age(), 0) {
             Clearance::IfAbsent { within } if absent => Clearance::Send { within },
             clearance => clearance,
         }
+    }
+
+    pub(super) fn is_covered(&self) -> bool {
+        self.policy.window_left(&self.attempt, self.age()).is_some_and(|left| left >= 0)
     }
 
     fn clear(&mut self) -> Option<Step> {
