@@ -8,9 +8,9 @@ use crate::mailbox::{Outbox, milliseconds, shared};
 
 /// Writes the decision's figures, and returns a number that stands for its words, so that
 /// JavaScript need ask for each wording only once.
-pub(crate) fn post(decision: &Decision, outbox: &mut Outbox) -> u32 {
+pub(crate) fn post(decision: &Decision, outbox: &mut Outbox) -> i32 {
     let (action, delay, valid_for) = match decision.action {
-        Action::Done { replayed } => (u32::from(replayed), None, None),
+        Action::Done { replayed } => (i32::from(replayed), None, None),
         Action::Retry { delay, valid_for } => (2, Some(delay), valid_for),
         Action::Wait { delay, valid_for } => (3, Some(delay), valid_for),
         Action::Check { after, valid_for } => (4, Some(after), valid_for),
@@ -45,9 +45,9 @@ pub(crate) fn post(decision: &Decision, outbox: &mut Outbox) -> u32 {
         milliseconds(Some(next.sent_after)),
         milliseconds(Some(next.last_delay)),
     ];
-    let rule = decision.rule_index().map_or(0, |index| index as u32 + 1);
-    let words = (rule << 6 | decision.cause as u32) << 3 | action;
-    (words << 2 | decision.outcome as u32) << 1 | u32::from(decision.new_key)
+    let rule = decision.rule_index().map_or(0, |index| index as i32 + 1);
+    let words = (rule << 6 | decision.cause as i32) << 3 | action;
+    (words << 2 | decision.outcome as i32) << 1 | i32::from(decision.new_key)
 }
 
 /// `[action, outcome, newKey, replayed, rule, cause, reason]` of the last `decide`, or of an

@@ -3,7 +3,9 @@
 use retrywise::signing::VerifyError;
 use retrywise::{InvalidDocument, Misuse};
 use serde::Serialize;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
+
+use crate::mailbox::{Shared, shared};
 
 pub struct Thrown(String);
 
@@ -27,6 +29,25 @@ impl Thrown {
     pub(crate) fn bug() -> Self {
         Self::new("internal", "the wasm was called out of order", &[])
     }
+}
+
+/// What a hot call returns in place of throwing, which would cost every call an array.
+const FAILED: i32 = -1;
+
+/// Runs a hot call, keeping its error for [`last_error`].
+#[inline(always)]
+pub(crate) fn hot(call: impl FnOnce(&mut Shared) -> Result<i32, Thrown>) -> i32 {
+    let shared = &mut *shared();
+    call(shared).unwrap_or_else(|thrown| {
+        shared.error = thrown.0;
+        FAILED
+    })
+}
+
+/// Why the last hot call failed.
+#[wasm_bindgen]
+pub fn last_error() -> String {
+    std::mem::take(&mut shared().error)
 }
 
 impl From<Misuse> for Thrown {

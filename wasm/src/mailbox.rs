@@ -25,6 +25,9 @@ pub(crate) struct Shared {
     pub(crate) decision: Option<Decision>,
     pub(crate) draft: Option<Draft>,
     pub(crate) claim: Option<Claim>,
+    pub(crate) error: String,
+    /// Text that JavaScript is about to read.
+    pub(crate) text: String,
 }
 
 thread_local! {
@@ -37,8 +40,17 @@ thread_local! {
         operations: Table::new(),
         decision: None,
         draft: None,
-        claim: None,
+        claim: None, error: String::new(), text: String::new(),
     })));
+}
+
+impl Shared {
+    /// Puts the address and length of `text` at the end of the outbox.
+    pub(crate) fn post_text(&mut self, text: String) {
+        self.text = text;
+        self.outbox[14] = self.text.as_ptr().expose_provenance() as f64;
+        self.outbox[15] = self.text.len() as f64;
+    }
 }
 
 /// No export calls back into JavaScript while it holds this, so it is never borrowed twice.

@@ -5,12 +5,12 @@ use retrywise::operation::{
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::decision::post;
-use crate::error::Thrown;
+use crate::error::{Thrown, hot};
 use crate::governor::Governor;
 use crate::mailbox::{Fields, choice, count, duration, milliseconds, moment, response, shared};
 
 /// The inbox holds the body, method, path, key, key in the header, resource, entropy, and for a
-/// resume the state and the URL. Returns the key. The outbox says whether there is a header to add
+/// resume the state and the URL. Posts the key. The outbox says whether there is a header to add
 /// (1 if it is the key itself, 2 if not), whether there is a new body, and whether to follow redirects.
 #[wasm_bindgen]
 pub fn operation_start(
@@ -27,47 +27,54 @@ pub fn operation_start(
     deadline: f64,
     wall: f64,
     steady: f64,
-) -> Result<Option<String>, Thrown> {
-    let shared = &mut *shared();
-    let mut fields = Fields(&shared.inbox);
-    let (body, method) = (fields.bytes().unwrap_or_default(), fields.text().unwrap_or_default());
-    let (path, key, key_in_header) = (fields.text(), fields.text(), fields.text());
-    let resource = fields.text().unwrap_or_default();
-    let entropy = *fields.bytes().and_then(<[u8]>::first_chunk).ok_or_else(Thrown::bug)?;
-    let state = fields.text().map(State::from_json).transpose()?;
-    let request = fields.text().map(|url| Fingerprint::of(method, url, body));
-    let call = Call {
-        method: Method::named(method),
-        path,
-        body,
-        key,
-        key_in_header,
-        resource,
-        repeatable: choice(repeatable),
-        uncertain,
-        look_up: match choice(look_up) {
-            Some(true) => LookUp::Available,
-            Some(false) => LookUp::Unavailable,
-            None => LookUp::Unstated,
-        },
-        saves,
-        signs,
-        max_attempts: count(max_attempts),
-        timeout: duration(timeout),
-        max_wait: duration(max_wait),
-        deadline: duration(deadline),
-        resume: state.as_ref().zip(request.as_ref()),
-    };
-    let operation =
-        Operation::start(shared.policies.get(policy)?, &call, moment(wall, steady, 0.0), entropy)?;
-    let header =
-        operation.key_header().map_or(0, |(_, value)| 1 + u8::from(Some(value) != operation.key()));
-    shared.outbox[0] = header.into();
-    shared.outbox[1] = u8::from(operation.body().is_some()).into();
-    shared.outbox[2] = u8::from(operation.follows_redirects()).into();
-    let key = operation.key().map(str::to_owned);
-    shared.operations.put(slot, operation);
-    Ok(key)
+) -> i32 {
+    hot(|shared| {
+        let mut fields = Fields(&shared.inbox);
+        let (body, method) =
+            (fields.bytes().unwrap_or_default(), fields.text().unwrap_or_default());
+        let (path, key, key_in_header) = (fields.text(), fields.text(), fields.text());
+        let resource = fields.text().unwrap_or_default();
+        let entropy = *fields.bytes().and_then(<[u8]>::first_chunk).ok_or_else(Thrown::bug)?;
+        let state = fields.text().map(State::from_json).transpose()?;
+        let request = fields.text().map(|url| Fingerprint::of(method, url, body));
+        let call = Call {
+            method: Method::named(method),
+            path,
+            body,
+            key,
+            key_in_header,
+            resource,
+            repeatable: choice(repeatable),
+            uncertain,
+            look_up: match choice(look_up) {
+                Some(true) => LookUp::Available,
+                Some(false) => LookUp::Unavailable,
+                None => LookUp::Unstated,
+            },
+            saves,
+            signs,
+            max_attempts: count(max_attempts),
+            timeout: duration(timeout),
+            max_wait: duration(max_wait),
+            deadline: duration(deadline),
+            resume: state.as_ref().zip(request.as_ref()),
+        };
+        let operation = Operation::start(
+            shared.policies.get(policy)?,
+            &call,
+            moment(wall, steady, 0.0),
+            entropy,
+        )?;
+        let header = operation
+            .key_header()
+            .map_or(0, |(_, value)| 1 + u8::from(Some(value) != operation.key()));
+        shared.outbox[0] = header.into();
+        shared.outbox[1] = u8::from(operation.body().is_some()).into();
+        shared.outbox[2] = u8::from(operation.follows_redirects()).into();
+        shared.post_text(operation.key().unwrap_or_default().to_owned());
+        shared.operations.put(slot, operation);
+        Ok(0)
+    })
 }
 
 /// The value of the key's header.
@@ -90,10 +97,13 @@ pub fn operation_poll(
     wall: f64,
     steady: f64,
     random: f64,
-) -> Result<u8, Thrown> {
-    let shared = &mut *shared();
-    let (kind, time) =
-        match shared.operations.get(slot)?.poll(&mut governor.0, moment(wall, steady, random)) {
+) -> i32 {
+    hot(|shared| {
+        let (kind, time) = match shared
+            .operations
+            .get(slot)?
+            .poll(&mut governor.0, moment(wall, steady, random))
+        {
             Step::Finish => (0, None),
             Step::Send { number, timeout } => {
                 shared.outbox[1] = number as f64;
@@ -104,11 +114,12 @@ pub fn operation_poll(
             Step::Save { timeout } => (4, timeout),
             Step::Sign { timeout } => (5, timeout),
         };
-    shared.outbox[0] = milliseconds(time);
-    Ok(kind)
+        shared.outbox[0] = milliseconds(time);
+        Ok(kind)
+    })
 }
 
-/// The inbox holds the body and the headers.
+/// The inbox holds the body and the headers. Posts the decision.
 #[wasm_bindgen]
 pub fn operation_response(
     slot: usize,
@@ -118,24 +129,24 @@ pub fn operation_response(
     wall: f64,
     steady: f64,
     random: f64,
-) -> Result<(), Thrown> {
-    let shared = &mut *shared();
-    let mut fields = Fields(&shared.inbox);
-    let body = fields.bytes().unwrap_or_default();
-    let response = response(status, body, &fields, cut_off);
-    let _ = shared.operations.get(slot)?.handle_response(
-        response,
-        &mut governor.0,
-        moment(wall, steady, random),
-    );
-    Ok(())
+) -> i32 {
+    hot(|shared| {
+        let mut fields = Fields(&shared.inbox);
+        let body = fields.bytes().unwrap_or_default();
+        let response = response(status, body, &fields, cut_off);
+        let decision = shared.operations.get(slot)?.handle_response(
+            response,
+            &mut governor.0,
+            moment(wall, steady, random),
+        );
+        Ok(post(decision, &mut shared.outbox))
+    })
 }
 
 /// Posts the latest decision.
 #[wasm_bindgen]
-pub fn operation_decision(slot: usize) -> Result<u32, Thrown> {
-    let shared = &mut *shared();
-    Ok(post(shared.operations.get(slot)?.decision(), &mut shared.outbox))
+pub fn operation_decision(slot: usize) -> i32 {
+    hot(|shared| Ok(post(shared.operations.get(slot)?.decision(), &mut shared.outbox)))
 }
 
 /// `found` is left out for an inconclusive look-up.

@@ -2,7 +2,7 @@ use retrywise::{Attempt, Doubt, Method, Policy, Timestamp};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::decision::post;
-use crate::error::{Thrown, to_json};
+use crate::error::{Thrown, hot, to_json};
 use crate::mailbox::{Fields, choice, count, duration, milliseconds, response, shared};
 
 /// Reads a document, or the built-in of that name, into `slot`. Returns `[name, timeoutMs,
@@ -68,38 +68,39 @@ pub fn decide(
     max_wait: f64,
     now: f64,
     random: f64,
-) -> Result<u32, Thrown> {
-    let shared = &mut *shared();
-    let mut fields = Fields(&shared.inbox);
-    let body = fields.bytes().unwrap_or_default();
-    let bit = |position: u8| doubt >> position & 1 == 1;
-    let attempt = Attempt {
-        number: number as u64,
-        method: fields.text().map_or(Method::default(), Method::named),
-        path: fields.text().map(Into::into),
-        keyed: choice(keyed),
-        repeatable: choice(repeatable),
-        can_check,
-        doubt: match doubt & 0b1111 {
-            0 => Doubt::Unstated,
-            1 => Doubt::None,
-            _ => Doubt::Since {
-                after: duration(doubt_since).unwrap_or_default(),
-                running: bit(2),
-                unreplayed: bit(3),
+) -> i32 {
+    hot(|shared| {
+        let mut fields = Fields(&shared.inbox);
+        let body = fields.bytes().unwrap_or_default();
+        let bit = |position: u8| doubt >> position & 1 == 1;
+        let attempt = Attempt {
+            number: number as u64,
+            method: fields.text().map_or(Method::default(), Method::named),
+            path: fields.text().map(Into::into),
+            keyed: choice(keyed),
+            repeatable: choice(repeatable),
+            can_check,
+            doubt: match doubt & 0b1111 {
+                0 => Doubt::Unstated,
+                1 => Doubt::None,
+                _ => Doubt::Since {
+                    after: duration(doubt_since).unwrap_or_default(),
+                    running: bit(2),
+                    unreplayed: bit(3),
+                },
             },
-        },
-        applied: bit(4),
-        elapsed: duration(elapsed),
-        started_at: count(started_at).map(Timestamp),
-        sent_after: duration(sent_after).unwrap_or_default(),
-        last_delay: duration(last_delay).unwrap_or_default(),
-        max_attempts: count(max_attempts),
-        max_wait: duration(max_wait),
-        now: count(now).map(Timestamp),
-        random,
-    };
-    let decision =
-        shared.policies.get(slot)?.decide(response(status, body, &fields, false), attempt)?;
-    Ok(post(shared.decision.insert(decision), &mut shared.outbox))
+            applied: bit(4),
+            elapsed: duration(elapsed),
+            started_at: count(started_at).map(Timestamp),
+            sent_after: duration(sent_after).unwrap_or_default(),
+            last_delay: duration(last_delay).unwrap_or_default(),
+            max_attempts: count(max_attempts),
+            max_wait: duration(max_wait),
+            now: count(now).map(Timestamp),
+            random,
+        };
+        let decision =
+            shared.policies.get(slot)?.decide(response(status, body, &fields, false), attempt)?;
+        Ok(post(shared.decision.insert(decision), &mut shared.outbox))
+    })
 }

@@ -1,8 +1,8 @@
 // Builds a decision from what `wasm/src/decision.rs` posted.
 import type { Attempt } from './attempt.js';
-import { decoder } from './bytes.js';
+
 import { core } from './engine/core.js';
-import { firstFieldPart, outbox } from './engine/mailbox.js';
+import { firstFieldText, outbox } from './engine/mailbox.js';
 
 /** Whether the request took effect. `applied` is not to say that a payment was paid. */
 export type Outcome = 'applied' | 'not_applied' | 'unknown';
@@ -68,8 +68,7 @@ export type Wordings = Map<number, Wording>;
 
 /** `ascii` is the body, if its offsets in bytes are also offsets in it. */
 function excerpt(from: number, to: number, ascii: string | undefined): unknown {
-  const json =
-    ascii === undefined ? decoder.decode(firstFieldPart(from, to)) : ascii.slice(from, to);
+  const json = ascii === undefined ? firstFieldText(from, to) : ascii.slice(from, to);
   if (json[0] === '"') return json.includes('\\') ? JSON.parse(json) : json.slice(1, -1);
   return json[0] === '{' || json[0] === '[' ? JSON.parse(json) : Number(json);
 }

@@ -18,11 +18,11 @@ import {
   toAttempt,
 } from './attempt.js';
 import { type Decision, readRuling } from './decision.js';
-import { core } from './engine/core.js';
+import { checked, core } from './engine/core.js';
 import { documentText, isWritten } from './engine/document.js';
 import { open, put } from './engine/mailbox.js';
 import { Rules } from './engine/rules.js';
-import { fromCore } from './errors.js';
+
 import { putHeaders } from './headers.js';
 import type { PolicyDocument } from './policy-document.js';
 import { examinedPart, type ResponseLike, statusCode } from './response.js';
@@ -49,36 +49,33 @@ function decide(rules: Rules, response: ResponseLike, given: number | Attempt): 
   const reply = response as { headers?: unknown; body?: unknown };
   const body = readsBody ? examinedPart(reply.body) : undefined;
   const path = text(attempt.path, 'attempt.path');
+  // Reading the clock is a tenth of the work, so it is left alone when nothing is measured by it.
+  const timed = (reply.headers ?? attempt.startedAtMs ?? attempt.elapsedMs) !== undefined;
 
   open();
   const ascii = put(body) === body?.length && typeof body === 'string' ? body : undefined;
   put(text(attempt.method, 'attempt.method'));
   put(path !== undefined && rules.facts()[4] ? path : undefined);
   putHeaders(reply.headers, headerNames);
-  let words: number;
-  try {
-    words = core.decide(
-      slot,
-      status,
-      whole(attempt.number, 'attempt.number'),
-      choice(attempt.keyed, 'attempt.keyed'),
-      choice(attempt.repeatable, 'attempt.repeatable'),
-      flag(attempt.canCheck, 'attempt.canCheck'),
-      doubtBits(attempt),
-      amount(attempt.uncertainAfterMs, 'attempt.uncertainAfterMs'),
-      Math.ceil(amount(attempt.elapsedMs, 'attempt.elapsedMs')),
-      amount(attempt.startedAtMs, 'attempt.startedAtMs'),
-      amount(attempt.sentAfterMs, 'attempt.sentAfterMs'),
-      amount(attempt.lastDelayMs, 'attempt.lastDelayMs'),
-      optionalWhole(attempt.maxAttempts, 'attempt.maxAttempts'),
-      limit(attempt.maxWaitMs, 'attempt.maxWaitMs'),
-      attempt.nowMs === undefined ? Date.now() : amount(attempt.nowMs, 'attempt.nowMs'),
-      attempt.random === undefined ? Math.random() : amount(attempt.random, 'attempt.random'),
-    );
-  } catch (thrown) {
-    throw fromCore(thrown);
-  }
-  const decision = readRuling(words, rules.wordings, ascii) as Decision;
+  const words = core.decide(
+    slot,
+    status,
+    whole(attempt.number, 'attempt.number'),
+    choice(attempt.keyed, 'attempt.keyed'),
+    choice(attempt.repeatable, 'attempt.repeatable'),
+    flag(attempt.canCheck, 'attempt.canCheck'),
+    doubtBits(attempt),
+    amount(attempt.uncertainAfterMs, 'attempt.uncertainAfterMs'),
+    Math.ceil(amount(attempt.elapsedMs, 'attempt.elapsedMs')),
+    amount(attempt.startedAtMs, 'attempt.startedAtMs'),
+    amount(attempt.sentAfterMs, 'attempt.sentAfterMs'),
+    amount(attempt.lastDelayMs, 'attempt.lastDelayMs'),
+    optionalWhole(attempt.maxAttempts, 'attempt.maxAttempts'),
+    limit(attempt.maxWaitMs, 'attempt.maxWaitMs'),
+    attempt.nowMs === undefined && timed ? Date.now() : amount(attempt.nowMs, 'attempt.nowMs'),
+    attempt.random === undefined ? Math.random() : amount(attempt.random, 'attempt.random'),
+  );
+  const decision = readRuling(checked(words), rules.wordings, ascii) as Decision;
   decision.next = nextAttempt(attempt);
   return decision;
 }

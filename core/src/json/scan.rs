@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use hifijson::SliceLexer;
 use hifijson::num::Lex as _;
 use hifijson::str::{Lex as _, LexAlloc as _};
 use hifijson::token::Lex as _;
-use hifijson::{Error, Expect, Read as _, SliceLexer};
 
 use crate::date::digits;
 
@@ -43,14 +43,20 @@ pub(crate) fn scan(
     paths: &[Path],
     found: &mut dyn FnMut(usize, Range<usize>),
 ) -> Scanned {
-    let mut lexer = SliceLexer::new(body.strip_prefix(super::BOM.as_bytes()).unwrap_or(body));
+    let start = if body.starts_with(super::BOM.as_bytes()) { super::BOM.len() } else { 0 };
     let all = u64::MAX.checked_shr(MAX_PATHS.saturating_sub(paths.len()) as u32).unwrap_or(0);
     let mut scanner = Scanner { body, paths, found };
-    match lexer.exactly_one(SliceLexer::ws_peek, |next, lexer| scanner.value(next, lexer, 0, all)) {
-        Ok(()) => Scanned::Whole,
+    // Only an object or an array has anything at a path.
+    let end = scanner.token(start).and_then(|(start, first)| match first {
+        b'{' => scanner.children(start + 1, b'}', 0, all),
+        b'[' => scanner.children(start + 1, b']', 0, all),
+        _ => Err(0),
+    });
+    match end.map(|end| scanner.token(end)) {
+        Ok(Err(end)) if end == body.len() => Scanned::Whole,
         // A cut may fall inside `false`, where the lexer stops short of the end.
-        Err(_) if lexer.as_slice().len() < "alse".len() => Scanned::CutShort,
-        Err(_) => Scanned::Malformed,
+        Err(at) if body.len() - at < "alse".len() => Scanned::CutShort,
+        _ => Scanned::Malformed,
     }
 }
 
@@ -95,78 +101,159 @@ struct Scanner<'a> {
     found: &'a mut dyn FnMut(usize, Range<usize>),
 }
 
+/// Each method takes the offset of what it reads, and returns the offset after it, or in `Err` the
+/// offset at which the body stopped making sense.
+type Offset = Result<usize, usize>;
+
 impl Scanner<'_> {
-    /// Reads one value. `alive` has a bit for each path that has matched down to here.
-    fn value(
-        &mut self,
-        next: u8,
-        lexer: &mut SliceLexer,
-        depth: usize,
-        alive: u64,
-    ) -> Result<(), Error> {
-        let start = self.offset(lexer);
-        match next {
-            b'"' => lexer.discarded().str_ignore()?,
-            b'0'..=b'9' | b'-' => _ = lexer.num_ignore().validate()?,
-            b'{' | b'[' if depth == MAX_DEPTH => return Err(Error::Depth),
-            b'{' => lexer.discarded().seq(b'}', SliceLexer::ws_peek, |next, lexer| {
-                let alive = self.name(next, lexer, depth, alive)?;
-                lexer.expect(SliceLexer::ws_peek, b':').ok_or(Expect::Colon)?;
-                self.value(lexer.ws_peek().ok_or(Expect::Value)?, lexer, depth + 1, alive)
-            })?,
-            b'[' => {
-                let mut index = 0;
-                lexer.discarded().seq(b']', SliceLexer::ws_peek, |next, lexer| {
-                    let alive = self.narrow(alive, depth, |step| digits(step) == Some(index));
-                    index += 1;
-                    self.value(next, lexer, depth + 1, alive)
-                })?;
-            }
-            _ => _ = lexer.null_or_bool().ok_or(Expect::Value)?,
-        }
+    /// `alive` has a bit for each path that has matched down to here.
+    #[inline(always)]
+    fn value(&mut self, start: usize, depth: usize, alive: u64) -> Offset {
+        let end = match self.body.get(start) {
+            Some(b'"') => self.string(start + 1)?.0,
+            Some(b'{') => self.children(start + 1, b'}', depth, alive)?,
+            Some(b'[') => self.children(start + 1, b']', depth, alive)?,
+            _ => self.literal(start)?,
+        };
         // A value that reaches the end of the input may be a number that was cut.
-        if alive != 0 && lexer.peek_next().is_some() {
-            let end = self.offset(lexer);
+        if alive != 0 && end < self.body.len() {
             for index in bits(alive) {
                 if self.paths.get(index).is_some_and(|path| path.0.len() == depth) {
                     (self.found)(index, start..end);
                 }
             }
         }
-        Ok(())
+        Ok(end)
     }
 
-    fn name(
-        &self,
-        next: u8,
-        lexer: &mut SliceLexer,
-        depth: usize,
-        alive: u64,
-    ) -> Result<u64, Error> {
-        let start = self.offset(lexer);
-        lexer.expect(|_| Some(next), b'"').ok_or(Expect::String)?;
-        lexer.str_ignore()?;
-        if alive == 0 {
-            return Ok(0);
+    fn children(&mut self, start: usize, close: u8, depth: usize, alive: u64) -> Offset {
+        let (mut at, first) = self.token(start)?;
+        if first == close {
+            return Ok(at + 1);
+        } else if depth == MAX_DEPTH {
+            return Err(0);
         }
-        let name = self.body.get(start..self.offset(lexer)).and_then(scalar);
-        Ok(self.narrow(alive, depth, |step| name.as_deref() == Some(step)))
-    }
-
-    fn narrow(&self, alive: u64, depth: usize, matches: impl Fn(&[u8]) -> bool) -> u64 {
-        bits(alive).fold(0, |kept, index| {
-            match self.paths.get(index).and_then(|p| p.0.get(depth)) {
-                Some(step) if **step == *b"*" || matches(step) => kept | 1 << index,
-                _ => kept,
+        for position in 0.. {
+            let inner;
+            if close == b'}' {
+                (at, inner) = self.name(at, depth, alive)?;
+            } else {
+                inner = self.narrow(alive, depth, |step| digits(step) == Some(position));
             }
-        })
+            let end = self.value(at, depth + 1, inner)?;
+            match self.token(end)? {
+                (comma, b',') => at = self.token(comma + 1)?.0,
+                (end, byte) if byte == close => return Ok(end + 1),
+                (stray, _) => return Err(stray),
+            }
+        }
+        Err(at)
     }
 
-    fn offset(&self, lexer: &SliceLexer) -> usize {
-        self.body.len() - lexer.as_slice().len()
+    /// Reads a member's name and colon, and narrows `alive` by it.
+    #[inline(always)]
+    fn name(&self, start: usize, depth: usize, alive: u64) -> Result<(usize, u64), usize> {
+        if self.body.get(start) != Some(&b'"') {
+            return Err(start);
+        }
+        let (end, escaped) = self.string(start + 1)?;
+        let alive = match escaped {
+            _ if alive == 0 => 0,
+            false => {
+                let name = self.body.get(start + 1..end - 1).unwrap_or_default();
+                self.narrow(alive, depth, |step| step == name)
+            }
+            true => {
+                let name = self.body.get(start..end).and_then(scalar);
+                self.narrow(alive, depth, |step| name.as_deref() == Some(step))
+            }
+        };
+        match self.token(end)? {
+            (colon, b':') => Ok((self.token(colon + 1)?.0, alive)),
+            (stray, _) => Err(stray),
+        }
+    }
+
+    /// Reads a string from inside its opening quote, and says whether it has escapes.
+    #[inline(always)]
+    fn string(&self, start: usize) -> Result<(usize, bool), usize> {
+        let at = self.skip_plain(start);
+        match self.body.get(at) {
+            Some(b'"') => Ok((at + 1, false)),
+            _ => Ok((self.lex(at, |lexer| lexer.str_ignore().is_ok())?, true)),
+        }
+    }
+
+    /// Skips, eight bytes at a time, to a quote, a backslash, a control character or the end.
+    #[inline(always)]
+    fn skip_plain(&self, mut at: usize) -> usize {
+        const ONES: u64 = u64::MAX / 255;
+        let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+        while let Some(chunk) = self.body.get(at..).and_then(<[u8]>::first_chunk) {
+            let word = u64::from_le_bytes(*chunk);
+            let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+            let special = (equal(b'"') | equal(b'\\') | below(word, b' ')) & (ONES << 7);
+            if special != 0 {
+                return at + special.trailing_zeros() as usize / 8;
+            }
+            at += 8;
+        }
+        while matches!(self.body.get(at), Some(b' ' | b'!' | b'#'..=b'[' | b']'..)) {
+            at += 1;
+        }
+        at
+    }
+
+    fn literal(&self, start: usize) -> Offset {
+        let mut end = start;
+        if matches!(self.body.get(start), Some(b'1'..=b'9')) {
+            while self.body.get(end).is_some_and(u8::is_ascii_digit) {
+                end += 1;
+            }
+        }
+        match self.body.get(end) {
+            Some(b',' | b'}') if end > start => Ok(end),
+            Some(b't' | b'f' | b'n') if end == start => {
+                self.lex(start, |lexer| lexer.null_or_bool().is_some())
+            }
+            _ => self.lex(start, |lexer| lexer.num_ignore().validate().is_ok()),
+        }
+    }
+
+    /// The next byte that is not white space, and its offset.
+    #[inline(always)]
+    fn token(&self, mut at: usize) -> Result<(usize, u8), usize> {
+        loop {
+            match *self.body.get(at).ok_or(at)? {
+                byte @ b'!'.. => return Ok((at, byte)),
+                b' ' | b'\t' | b'\r' | b'\n' => at += 1,
+                _ => return Err(at),
+            }
+        }
+    }
+
+    /// Leaves anything but plain text and plain integers to the lexer.
+    #[inline(never)]
+    fn lex(&self, start: usize, read: fn(&mut SliceLexer) -> bool) -> Offset {
+        let mut lexer = SliceLexer::new(self.body.get(start..).unwrap_or_default());
+        let valid = read(&mut lexer);
+        let end = self.body.len() - lexer.as_slice().len();
+        if valid { Ok(end) } else { Err(end) }
+    }
+
+    #[inline(always)]
+    fn narrow(&self, alive: u64, depth: usize, matches: impl Fn(&[u8]) -> bool) -> u64 {
+        let mut kept = 0;
+        for index in bits(alive) {
+            let step = self.paths.get(index).and_then(|path| path.0.get(depth));
+            kept |= u64::from(step.is_some_and(|step| matches!(**step, [b'*']) || matches(step)))
+                << index;
+        }
+        kept
     }
 }
 
+#[inline(always)]
 fn bits(mut set: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
@@ -178,9 +265,10 @@ fn bits(mut set: u64) -> impl Iterator<Item = usize> {
 /// False only if `body` cannot hold the last name in `dotted`: far quicker than a scan.
 pub(crate) fn may_name(body: &[u8], dotted: &str) -> bool {
     let name = dotted.as_bytes().rsplit(|byte| *byte == b'.').next().unwrap_or_default();
-    let plain = name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte));
-    // The name could also be spelled with escapes.
-    !plain
-        || memchr::memmem::find(body, name).is_some()
-        || memchr::memmem::find(body, b"\\u00").is_some()
+    let Some(underscore) = name.iter().position(|byte| *byte == b'_') else { return true };
+    // Underscores are rare in text. A backslash may start another spelling of the name.
+    memchr::memchr2_iter(b'_', b'\\', body).any(|at| {
+        let from = |start| body.get(start..).unwrap_or_default();
+        from(at).starts_with(b"\\u00") || from(at.saturating_sub(underscore)).starts_with(name)
+    })
 }

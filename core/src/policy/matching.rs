@@ -103,7 +103,7 @@ impl Policy {
             for purpose in uses.get(path).into_iter().flatten() {
                 match purpose {
                     Use::Detail(slot) => {
-                        if let Some(place @ None) = findings.details.get_mut(*slot) {
+                        if let Some(place) = findings.details.get_mut(*slot) {
                             *place = Some(span.clone());
                         }
                     }

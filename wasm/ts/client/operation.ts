@@ -2,11 +2,11 @@
 import { amount, choice, flag, limit, misuse, optionalWhole, text } from '../arguments.js';
 import { concat, decoder, type Payload } from '../bytes.js';
 import { type Ruling, readRuling } from '../decision.js';
-import { core } from '../engine/core.js';
+import { checked, core } from '../engine/core.js';
 import { documentText, isWritten } from '../engine/document.js';
-import { open, outbox, put } from '../engine/mailbox.js';
+import { open, outbox, postedText, put } from '../engine/mailbox.js';
 import type { Rules } from '../engine/rules.js';
-import { fromCore } from '../errors.js';
+
 import type { Governor } from '../generated/core.js';
 import { putHeaders } from '../headers.js';
 import { examinedPart } from '../response.js';
@@ -99,7 +99,7 @@ export class Operation {
     put(state === undefined ? undefined : request.url);
     const slot = freeSlots.pop() ?? slotCount++;
     try {
-      this.key = core.operation_start(
+      const started = core.operation_start(
         slot,
         policy,
         repeats,
@@ -114,10 +114,12 @@ export class Operation {
         this.wall,
         this.#steady,
       );
-    } catch (thrown) {
+      checked(started, state !== undefined && isWritten(call.resume));
+    } catch (error) {
       freeSlots.push(slot);
-      throw fromCore(thrown, isWritten(call.resume));
+      throw error;
     }
+    this.key = postedText() || undefined;
     this.#slot = slot;
     this.keyHeader = keyHeader;
     const out = outbox();
@@ -153,7 +155,7 @@ export class Operation {
     const out = outbox();
     this.ms = out[0] as number;
     this.number = out[1] as number;
-    return step;
+    return checked(step);
   }
 
   /** Reports a response, or a failure by its code. */
@@ -168,7 +170,7 @@ export class Operation {
     open();
     put(readsBody ? examinedPart(concat(body)) : undefined);
     putHeaders(headers, headerNames);
-    core.operation_response(
+    const words = core.operation_response(
       this.#slot,
       this.#shared.governor,
       status,
@@ -178,7 +180,7 @@ export class Operation {
       Math.random(),
     );
     this.#words = -1;
-    return this.ruling();
+    return this.#read(words);
   }
 
   /** `found` is undefined if the look-up was inconclusive. */
@@ -195,8 +197,11 @@ export class Operation {
 
   /** One that has not changed is not read again, since its body has left the inbox. */
   ruling(): Ruling {
-    const words = core.operation_decision(this.#slot);
-    if (words !== this.#words)
+    return this.#read(core.operation_decision(this.#slot));
+  }
+
+  #read(words: number): Ruling {
+    if (checked(words) !== this.#words)
       this.#ruling = readRuling(words, this.#shared.rules.wordings, undefined, this.#slot);
     this.#words = words;
     return this.#ruling as Ruling;

@@ -1,26 +1,34 @@
 // The other side of `wasm/src/mailbox.rs`. Nothing may be awaited between `open` and the call.
-import { encoder, type Payload } from '../bytes.js';
+import { host } from '#host';
+import { decoder, encoder, type Payload } from '../bytes.js';
 import { core, start } from './core.js';
 
 const OUTBOX_LENGTH = 16;
 /** Below this, a loop is quicker than a call to the encoder. */
-const SHORT_TEXT = 40;
+const SHORT_TEXT = 24;
 /** Room for the lengths of fields that are left out. */
 const SLACK = 64;
+
+/** Only the runtime's own is faster; a bundler's stand-in is not. */
+const NodeBuffer = (host.builtin('node:buffer') as { Buffer: typeof Buffer } | undefined)?.Buffer;
 
 let capacity = 4096;
 let inbox = new Uint8Array(0);
 let firstField = inbox;
 let numbers = new Float64Array(0);
 let cursor = 0;
+/** All of the memory as a Buffer, where there are any: they convert text in a third of the time. */
+let buffer: Buffer | undefined;
+let inboxAt = 0;
 
 /** Views are detached, and so empty, whenever the wasm's memory grows. */
 function attach(): void {
   const memory = start();
-  const inboxAt = core.inbox(capacity) >>> 0;
+  inboxAt = core.inbox(capacity) >>> 0;
   numbers = new Float64Array(memory.buffer, core.outbox() >>> 0, OUTBOX_LENGTH);
   inbox = new Uint8Array(memory.buffer, inboxAt, capacity);
   firstField = inbox.subarray(4);
+  buffer = NodeBuffer?.from(memory.buffer);
 }
 
 function reserve(length: number): void {
@@ -47,10 +55,12 @@ function encode(text: string): number {
     }
     if (bits < 0x80) return text.length;
   }
-  const place = cursor === 0 ? firstField : inbox.subarray(cursor + 4);
-  const { read, written } = encoder.encodeInto(text, place);
-  if (read === text.length && cursor + written + SLACK / 2 <= capacity) return written;
-  reserve(written + (text.length - read) * 3);
+  const written = buffer
+    ? buffer.write(text, inboxAt + cursor + 4, capacity - cursor - 4)
+    : encoder.encodeInto(text, cursor === 0 ? firstField : inbox.subarray(cursor + 4)).written;
+  // With room to spare, all of it was written.
+  if (cursor + written + SLACK / 2 <= capacity) return written;
+  reserve(text.length * 3);
   return encode(text);
 }
 
@@ -79,10 +89,21 @@ export function outbox(): Float64Array {
   return numbers;
 }
 
-/** Part of the first field, valid until the next call. */
-export function firstFieldPart(from: number, to: number): Uint8Array {
-  if (inbox.length === 0) attach();
-  return firstField.subarray(from, to);
+function readText(address: number, length: number): string {
+  if (length === 0) return '';
+  if (buffer) return buffer.toString('utf8', address, address + length);
+  return decoder.decode(new Uint8Array(numbers.buffer, address, length));
+}
+
+/** Part of the first field, as text. */
+export function firstFieldText(from: number, to: number): string {
+  outbox();
+  return readText(inboxAt + 4 + from, to - from);
+}
+
+export function postedText(): string {
+  const out = outbox();
+  return readText(out[14] as number, out[15] as number);
 }
 
 /** The bytes whose address and length are at `index` in the outbox, valid until the next call. */

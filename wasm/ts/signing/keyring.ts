@@ -3,8 +3,8 @@
 import type * as NodeCrypto from 'node:crypto';
 import { host } from '#host';
 import { concat, exceeds, type Payload, toBytes } from '../bytes.js';
-import { core } from '../engine/core.js';
-import { open, outbox, posted, put } from '../engine/mailbox.js';
+import { checked, core } from '../engine/core.js';
+import { open, outbox, posted, postedText, put } from '../engine/mailbox.js';
 import { Resident, Shelf } from '../engine/resident.js';
 import { putHeaders } from '../headers.js';
 
@@ -49,16 +49,17 @@ export class Keyring extends Resident<Facts> {
     const slot = this.slot();
     const keys = this.#keysFor(parts.body);
     const length = this.#put(parts, keys !== undefined);
-    let values: string;
+
     if (keys) {
-      core.sign_begin(slot, length, parts.now);
+      checked(core.sign_begin(slot, length, parts.now));
       const digests = keys.map((key) => hostDigest(key, parts.body));
       open();
       for (const digest of [...digests, undefined]) put(digest);
-      values = core.sign_end();
+      checked(core.sign_end());
     } else {
-      values = core.sign(slot, parts.now);
+      checked(core.sign(slot, parts.now));
     }
+    const values = postedText();
     const headers: Record<string, string> = {};
     let from = 0;
     for (const name of this.facts()[0]) {
@@ -74,19 +75,20 @@ export class Keyring extends Resident<Facts> {
     const keys = this.#keysFor(parts.body);
     const length = this.#put(parts, keys !== undefined);
     putHeaders(headers, this.facts()[1]);
-    let id: string | undefined;
+
     if (keys) {
-      core.verify_begin(slot, length, parts.now);
-      for (const key of keys) {
-        const digest = hostDigest(key, parts.body);
+      checked(core.verify_begin(slot, length, parts.now));
+      // The core refuses on the last secret, so the loop ends only in a match or a throw.
+      for (let index = 0, matched = 0; !matched; index++) {
+        const digest = hostDigest(keys[index] as NodeCrypto.KeyObject, parts.body);
         open();
         put(digest);
-        id = core.verify_end(key === keys.at(-1));
-        if (id !== undefined) break;
+        matched = checked(core.verify_end(index === keys.length - 1));
       }
     } else {
-      id = core.verify(slot, parts.now);
+      checked(core.verify(slot, parts.now));
     }
+    const id = postedText();
     const verified: Verified = id ? { id } : {};
     const timestampMs = outbox()[0] as number;
     if (!Number.isNaN(timestampMs)) verified.timestampMs = timestampMs;
@@ -97,7 +99,7 @@ export class Keyring extends Resident<Facts> {
     const slot = this.slot();
     const length = this.#put(parts, true);
     putHeaders(headers, this.facts()[1]);
-    (headers === undefined ? core.sign_begin : core.verify_begin)(slot, length, parts.now);
+    checked((headers === undefined ? core.sign_begin : core.verify_begin)(slot, length, parts.now));
     return concat([posted(0), toBytes(parts.body), posted(2)]);
   }
 
