@@ -10,7 +10,10 @@ use crate::schema;
 use crate::tools::{self, WASM_TARGET};
 
 /// Each wasm crate, the cargo profile for it, and where its bindings go.
-const MODULES: &[(&str, &str, &str)] = &[("retrywise-wasm", "wasm", "wasm/ts/generated"), ("retrywise-sim-wasm", "wasm-sim", "sim/ts/generated")];
+const MODULES: &[(&str, &str, &str)] = &[
+    ("retrywise-wasm", "wasm", "wasm/ts/generated"),
+    ("retrywise-sim-wasm", "wasm-sim", "sim/ts/generated"),
+];
 
 pub(crate) fn package(sh: &Shell) -> Result<()> {
     tools::npm_install(sh, ".")?;

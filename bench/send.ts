@@ -1,0 +1,67 @@
+// Time added to a call, on a fetch that answers at once. Every contender reads the whole body.
+import { ConstantBackoff, handleAll, retry, TimeoutStrategy, timeout, wrap } from 'cockatiel';
+import ky from 'ky';
+import { createClient, weav } from 'retrywise';
+import { records } from './inputs.ts';
+import { race, table } from './measure.ts';
+
+const url = 'https://api.example.com/v1/payments';
+const headers = { 'content-type': 'application/json', authorization: 'Bearer token' };
+
+async function compare(
+  name: string,
+  bytes: number,
+  failures: number,
+): Promise<(string | number)[]> {
+  const [body, answer] = [records(bytes), Buffer.from(records(bytes))];
+  let sends = 0;
+  const stub = async (_input?: unknown, _init?: unknown): Promise<Response> =>
+    sends++ % (failures + 1) < failures
+      ? new Response('{"code":5000000}', { status: 500 })
+      : new Response(answer, { status: 201 });
+  const init = { method: 'POST', headers, body };
+
+  const client = createClient({
+    policy: weav,
+    fetch: stub,
+    backoff: { baseMs: 0 },
+    budget: failures === 0,
+  });
+  const policy = wrap(
+    retry(handleAll, { maxAttempts: 4, backoff: new ConstantBackoff(0) }),
+    timeout(10_000, TimeoutStrategy.Aggressive),
+  );
+  const api = ky.create({ fetch: stub, retry: { limit: 4, methods: ['post'], delay: () => 0 } });
+  const once = async (signal?: AbortSignal): Promise<string> => {
+    const response = await stub(url, { ...init, signal });
+    const text = await response.text();
+    if (!response.ok) throw new Error(text);
+    return text;
+  };
+
+  const { bare, ...times } = await race({
+    async bare() {
+      for (;;) {
+        const response = await stub(url, init);
+        const text = await response.text();
+        if (response.ok) return text;
+      }
+    },
+    send: async () => (await client.send(url, init)).response?.text(),
+    fetch: async () => (await client.fetch(url, init)).text(),
+    cockatiel: () => policy.execute(({ signal }) => once(signal)),
+    ky: async () => (await api(url, init)).text(),
+  });
+  return [name, bare, ...Object.values(times).map((time) => time - bare)];
+}
+
+export async function run(): Promise<void> {
+  table(
+    ['Call', 'Bare, µs', 'send adds', 'fetch adds', 'cockatiel adds', 'ky adds'],
+    [
+      await compare('Success, 200 B', 200, 0),
+      await compare('Two retries with no wait', 200, 2),
+      await compare('Success, 1 MiB each way', 2 ** 20, 0),
+    ],
+  );
+}
