@@ -6,11 +6,6 @@ const UNSENT_CODE =
   /^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_ALTNAME_INVALID|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)|CERT_[A-Z_]+|UNABLE_TO_[A-Z_]+|[A-Z_]*SELF_SIGNED_CERT[A-Z_]*)$/;
 /** Node's words for a blocked port and a broken handshake. */
 const UNSENT_MESSAGE = /^bad port$|^Client network socket disconnected before secure TLS/;
-/**
- * When a pooled connection drops, these runtimes may send the request again and report only how
- * that ended. So a failure to connect does not show that the server never had it.
- */
-const RESENDS_UNSEEN = 'Deno' in globalThis || 'Bun' in globalThis;
 
 interface ErrorShape {
   code?: unknown;
@@ -18,11 +13,18 @@ interface ErrorShape {
   message?: unknown;
   cause?: unknown;
   errors?: unknown;
+  path?: unknown;
 }
 
+/**
+ * Deno's and Bun's errors are no proof. When a pooled connection drops, their fetch may send the
+ * request again, and report only how that ended.
+ */
 function neverSent(error: unknown, depth: number): boolean {
   if (typeof error !== 'object' || error === null || depth > 4) return false;
-  const { code, syscall, message, cause, errors } = error as ErrorShape;
+  const { code, syscall, message, cause, errors, path } = error as ErrorShape;
+  // Bun uses Node's codes, and adds the URL as `path`.
+  if (typeof path === 'string' && path.startsWith('http')) return false;
   if (Array.isArray(errors))
     return errors.length > 0 && errors.every((one) => neverSent(one, depth + 1));
   return (
@@ -37,7 +39,7 @@ function neverSent(error: unknown, depth: number): boolean {
 /** Names what a runtime threw. Anything unrecognised leaves doubt. */
 export function failureOf(error: unknown, timedOut: boolean): Failure {
   if (timedOut) return 'timeout';
-  return !RESENDS_UNSEEN && neverSent(error, 0) ? 'unsent' : 'connection';
+  return neverSent(error, 0) ? 'unsent' : 'connection';
 }
 
 /** A browser hides a redirect's status. Anything else out of range is no HTTP answer. */
