@@ -8,7 +8,7 @@ import { createProbeProject } from './support/project.js';
 
 const root = await createProbeProject('vite');
 const LOOPBACK = { host: '127.0.0.1', port: 0 };
-const vite = { root, configFile: false, logLevel: 'warn' };
+const vite = { root, configFile: false, logLevel: 'error' };
 await build(vite);
 
 const browser = await chromium.launch({

@@ -4,6 +4,10 @@ import { vectorCases } from '../../support/vectors.js';
 const BRISK = { backoff: { baseMs: 5 }, timeoutMs: 120_000 };
 const PAYMENT = { method: 'POST', body: '{"amount":1200,"note":"café ☕"}' };
 
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+/** The default, a virtual clock, calls setImmediate, which throws in Next.js's edge sandbox. */
+const FAKE_CLOCK = globalThis.EdgeRuntime ? { now: Date.now, sleep: pause } : undefined;
+
 const summary = ({ outcome, attempts }) => ({
   outcome,
   attempts: attempts.map(({ status, error }) => status ?? error),
@@ -36,7 +40,7 @@ function countingHostHmacs(work) {
 }
 
 /** Call it at module scope, as an application would. The result takes the test server's URL. */
-export function createProbe(retrywise) {
+export function createProbe(retrywise, testing) {
   const { createClient, createSender, createSigner, http, schedules, weav } = retrywise;
   const keyed = createClient({ policy: weav, ...BRISK });
   const unkeyed = createClient({ policy: http, ...BRISK });
@@ -54,7 +58,7 @@ export function createProbe(retrywise) {
     const results = {};
     for (const [name, { url, ...write }] of Object.entries(writes)) {
       await (await fetch(url)).text();
-      await new Promise((resolve) => setTimeout(resolve, 50));
+      await pause(50);
       results[name] = summary(await unkeyed.send(url, { ...write, maxAttempts: 1 }));
     }
     return results;
@@ -78,6 +82,20 @@ export function createProbe(retrywise) {
           altered: errorOf(() => signer.verify({ ...message, headers, body: `${message.body} ` })),
         })),
       );
+    },
+
+    proof: () => testing.prove(http).proved,
+
+    async fakeProvider() {
+      const faults = ['unsent', 'lost-reply'];
+      const provider = testing.createFakeProvider({ model: 'weav', faults, clock: FAKE_CLOCK });
+      const { fetch, clock } = provider;
+      const result = await keyed.send('https://weav.test/v1/payments', {
+        ...PAYMENT,
+        fetch,
+        clock,
+      });
+      return { ...summary(result), commits: provider.ledger.map(({ body }) => body) };
     },
 
     async retriedWrite({ url }) {

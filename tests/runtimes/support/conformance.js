@@ -7,6 +7,7 @@ import { drop, holdRefusingPort, neverEnd, reply, stall, startServer } from './l
 import { REPOSITORY } from './programs.js';
 
 const KEY = Buffer.from('a secret for the runtime tests');
+const PAYMENT = '{"amount":1200,"note":"café ☕"}';
 const WEBHOOK = { id: 'evt_1', body: '{"type":"payment.completed"}' };
 
 const WRITES = {
@@ -111,6 +112,12 @@ export async function conforms(t, traits, runProbe) {
     ]);
   });
 
+  await t.test('retrywise/testing proves a policy and fakes a provider', () => {
+    assert.equal(report.proof, true);
+    const attempts = ['unsent', 'connection', 201];
+    assert.deepEqual(report.fakeProvider, { outcome: 'applied', attempts, commits: [PAYMENT] });
+  });
+
   await t.test('a write is retried with one key and the same bytes', () => {
     const { key, ...result } = report.retriedWrite;
     const expected = { outcome: 'applied', attempts: [500, 503, 201], body: { id: 'pay_1' } };
@@ -118,7 +125,7 @@ export async function conforms(t, traits, runProbe) {
     assert.match(key, /^[0-9a-f-]{36}$/);
     assert.deepEqual(
       server.received('POST /payments').map((sent) => [sent.headers['idempotency-key'], sent.body]),
-      Array(3).fill([key, '{"amount":1200,"note":"café ☕"}']),
+      Array(3).fill([key, PAYMENT]),
     );
   });
 

@@ -47,7 +47,8 @@ export async function serve(program, args, { cwd, env } = {}) {
   return {
     url,
     async [Symbol.asyncDispose]() {
-      child.kill();
+      // A graceful stop would wait for a request that hangs.
+      child.kill('SIGKILL');
       await exited;
     },
   };

@@ -1,4 +1,5 @@
 import * as retrywise from 'retrywise';
+import * as testing from 'retrywise/testing';
 import { createProbe } from './probe.js';
 
-globalThis.probe = createProbe(retrywise);
+globalThis.probe = createProbe(retrywise, testing);

@@ -1,7 +1,8 @@
 import * as retrywise from 'retrywise';
+import * as testing from 'retrywise/testing';
 import { createProbe } from './probe.js';
 
-const probe = createProbe(retrywise);
+const probe = createProbe(retrywise, testing);
 
 export default {
   async fetch(request) {
