@@ -131,25 +131,6 @@ test('an absent look-up goes stale', async (t) => {
   assert.deepEqual([decision.rule, server.requests.length], ['found', 1]);
 });
 
-test('an absent look-up is not believed across the edge of the window', async (t) => {
-  const server = await serve(t, drop, reply(201));
-  const clock = steppingClock();
-  const absentLate = () => {
-    clock.time += 22_000;
-    return { found: false };
-  };
-  const sign = () => {
-    clock.time += server.requests.length * 9000;
-    return {};
-  };
-  const { decision } = await send(
-    server,
-    { check: answering(absentLate, { found: true }), sign },
-    clock,
-  );
-  assert.deepEqual([decision.rule, server.requests.length], ['found', 1]);
-});
-
 test('a resend is cut off when the window closes', async (t) => {
   const server = await serve(t, drop, stall);
   const policy = {

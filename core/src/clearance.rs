@@ -48,31 +48,34 @@ impl Policy {
         delay: u64,
     ) -> Clearance {
         const FREE: Clearance = Clearance::Send { within: None };
-        let Doubt::Since { running, unreplayed, .. } = attempt.doubt else {
+        let Doubt::Since { after, running, unreplayed } = attempt.doubt else {
             return if attempt.applied && !attempt.method.is_read() {
                 Clearance::Never
             } else {
                 FREE
             };
         };
-        let keyed = self.is_keyed(attempt);
-        let documented = assurance == Assurance::Documented
-            && (keyed || self.key_placement(attempt.method).is_none());
+        let takes_key = self.key_placement(attempt.method).is_some();
+        let keyed = takes_key && attempt.keyed != Some(false);
+        let documented = assurance == Assurance::Documented && keyed == takes_key;
         // Once it has been applied, only a stored response is worth another send.
         if attempt.method.is_read() || !attempt.applied && (attempt.is_repeatable() || documented) {
             return FREE;
         }
 
-        let left = self.window_left(attempt, age);
-        let closed = left.is_some_and(|left| left < delay as i64);
-        let outlasts_call = |left: i64| left as u64 >= self.longest_call(attempt);
+        let replay = self.replay().filter(|_| keyed);
+        let usable = replay.and_then(|replay| {
+            Some(replay.window(attempt.path.as_deref())?.saturating_sub(replay.margin()))
+        });
+        let spent = age.elapsed.saturating_sub(millis(after));
+        let closed = usable.is_some_and(|usable| spent + delay > usable);
         let open = !closed
             && (keyed && assurance == Assurance::KeyHeld
-                || left.is_some_and(|left| age.exact || outlasts_call(left)));
-        let within = left.filter(|_| open).map(|left| left as u64);
+                || usable.is_some_and(|usable| age.exact || usable >= self.longest_call(attempt)));
+        let within = usable.filter(|_| open).map(|usable| usable - spent);
 
         let look_first = attempt.can_check
-            && self.replay().is_some_and(|replay| replay.look_up_first.contains(&attempt.method));
+            && replay.is_some_and(|replay| replay.look_up_first.contains(&attempt.method));
         match () {
             () if open && !unreplayed && (attempt.applied || !look_first) => {
                 Clearance::Send { within }
@@ -81,18 +84,6 @@ impl Policy {
             () if attempt.applied || running && closed => Clearance::Never,
             () => Clearance::IfAbsent { within: within.filter(|_| running) },
         }
-    }
-
-    /// How much longer a resend may start under the key's cover; negative once that has passed.
-    pub(crate) fn window_left(&self, attempt: &Attempt, age: Age) -> Option<i64> {
-        let Doubt::Since { after, .. } = attempt.doubt else { return None };
-        let replay = self.replay().filter(|_| self.is_keyed(attempt))?;
-        let usable = replay.window(attempt.path.as_deref())?.saturating_sub(replay.margin());
-        Some(usable as i64 - age.elapsed.saturating_sub(millis(after)) as i64)
-    }
-
-    fn is_keyed(&self, attempt: &Attempt) -> bool {
-        attempt.keyed != Some(false) && self.key_placement(attempt.method).is_some()
     }
 
     /// A window longer than this holds for a whole call, so the elapsed time need not be known.

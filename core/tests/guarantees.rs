@@ -163,7 +163,7 @@ impl Record {
         let in_window = self.now + 5000 <= first_doubt_at + provider.window_ms();
         let must_look = provider == Provider::Zay && look_up == LookUp::Available && !self.applied;
         let replayed = in_window && !self.unreplayed && !must_look;
-        let absent = self.absent_at.is_some_and(|at| self.now <= at + 10_000);
+        let absent = self.absent_at.is_some_and(|at| self.now <= at + 5000);
         assert!(
             replayed || absent && !self.applied && (in_window || !self.running),
             "an unsafe resend"

@@ -114,10 +114,7 @@ enum Phase {
 #[derive(Clone, Debug, Default)]
 struct Round {
     look_ups: u64,
-    /// When a look-up last found it absent.
     absent_at: Option<u64>,
-    /// The key covered a resend at that time.
-    absent_under_cover: bool,
     /// It is a retry that the budget has yet to pay for.
     unpaid: bool,
     /// It has its place under pacing.

@@ -10,8 +10,8 @@ use crate::{Action, Cause, Decision, Failure, Moment};
 
 /// Look-ups before one send, counting those that were inconclusive or went stale.
 pub(super) const MAX_LOOK_UPS: u64 = 4;
-/// How long "absent" is believed.
-const ABSENT_FOR_MS: u64 = 10_000;
+/// How long "absent" is believed. A slow send may take effect, and its key expire, after the look-up.
+const ABSENT_FOR_MS: u64 = 5000;
 
 impl Operation {
     /// The next step. Polling again means that a sleep, save or sign has completed; a send or
@@ -94,20 +94,11 @@ impl Operation {
 
     /// The clearance for a send that starts now, with a fresh "absent" counted in.
     fn clearance(&self) -> Clearance {
-        // The key guards against a send that finishes after the look-up, so once that cover has
-        // lapsed, it is worth looking again.
-        let absent = self.round.absent_at.is_some_and(|at| {
-            self.timeline.now - at <= ABSENT_FOR_MS
-                && (!self.round.absent_under_cover || self.is_covered())
-        });
+        let absent = self.round.absent_at.is_some_and(|at| self.timeline.now - at <= ABSENT_FOR_MS);
         match self.policy.clearance(&self.attempt, self.assurance, self.age(), 0) {
             Clearance::IfAbsent { within } if absent => Clearance::Send { within },
             clearance => clearance,
         }
-    }
-
-    pub(super) fn is_covered(&self) -> bool {
-        self.policy.window_left(&self.attempt, self.age()).is_some_and(|left| left >= 0)
     }
 
     fn clear(&mut self) -> Option<Step> {

@@ -102,7 +102,6 @@ impl Operation {
             }
             (Phase::LookingLast, _) => self.phase = Phase::Finished,
             (Phase::LookingUp, Finding::Absent) => {
-                self.round.absent_under_cover = self.is_covered();
                 (self.round.absent_at, self.phase) = (Some(self.timeline.now), Phase::Clear);
             }
             (Phase::LookingUp, Finding::Inconclusive) => {
