@@ -16,3 +16,8 @@ mod policy;
 mod signing;
 mod table;
 mod webhooks;
+
+/// Smaller and faster than the default.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

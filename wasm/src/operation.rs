@@ -173,10 +173,14 @@ pub fn operation_interrupt(slot: usize, step: u8, wall: f64, steady: f64) -> Res
     Ok(())
 }
 
-/// The state, not yet tied to its request.
+/// Posts the figures of the state.
 #[wasm_bindgen]
-pub fn operation_snapshot(slot: usize) -> Result<String, Thrown> {
-    Ok(shared().operations.get(slot)?.snapshot().to_text())
+pub fn operation_snapshot(slot: usize) -> i32 {
+    hot(|shared| {
+        let figures = shared.operations.get(slot)?.snapshot().figures();
+        shared.outbox.iter_mut().zip(figures).for_each(|(place, figure)| *place = figure as f64);
+        Ok(0)
+    })
 }
 
 /// Frees the slot.
@@ -185,17 +189,15 @@ pub fn operation_free(slot: usize) {
     shared().operations.take(slot);
 }
 
-/// The inbox holds the body, the method, the URL and a snapshot. Returns the state as JSON.
+/// The inbox holds the body, method, URL, policy's name and key, and the outbox has been given a
+/// snapshot's figures back. Returns the state as JSON.
 #[wasm_bindgen]
 pub fn snapshot_seal() -> Result<String, Thrown> {
     let shared = shared();
     let mut fields = Fields(&shared.inbox);
-    let (body, method) = (fields.bytes().unwrap_or_default(), fields.text().unwrap_or_default());
-    let request = Fingerprint::of(method, fields.text().unwrap_or_default(), body);
-    Ok(fields
-        .text()
-        .and_then(Snapshot::from_text)
-        .ok_or_else(Thrown::bug)?
-        .seal(&request)
-        .to_json())
+    let body = fields.bytes().unwrap_or_default();
+    let [method, url, policy, key] = [(); 4].map(|()| fields.text().unwrap_or_default());
+    let figures = shared.outbox.first_chunk().ok_or_else(Thrown::bug)?.map(|figure| figure as u64);
+    let snapshot = Snapshot::from_figures(policy, key, figures).ok_or_else(Thrown::bug)?;
+    Ok(snapshot.seal(&Fingerprint::of(method, url, body)).to_json())
 }

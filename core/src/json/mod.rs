@@ -72,9 +72,3 @@ pub(crate) fn to_text(value: &impl Serialize) -> String {
     // Our types have only string keys, so serialising cannot fail.
     serde_json::to_string(value).unwrap_or_default()
 }
-
-/// Reads text that we wrote ourselves, without its document's own checks.
-pub(crate) fn read_unchecked<T: DeserializeOwned>(text: &str) -> Option<T> {
-    let mut problems = Problems::default();
-    read::read(&Node::parse(text, &mut problems)?, &mut problems).filter(|_| problems.is_empty())
-}

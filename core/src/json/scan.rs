@@ -15,7 +15,7 @@ pub(crate) const MAX_PATHS: usize = 64;
 const MAX_DEPTH: usize = 128;
 
 /// A dotted path such as `errors.*.code`; `*` is any member or element, a number one element.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Path(Vec<Box<[u8]>>);
 
 impl Path {
@@ -161,7 +161,7 @@ impl Scanner<'_> {
             _ if alive == 0 => 0,
             false => {
                 let name = self.body.get(start + 1..end - 1).unwrap_or_default();
-                self.narrow(alive, depth, |step| step == name)
+                self.narrow(alive, depth, |step| same(step, name))
             }
             true => {
                 let name = self.body.get(start..end).and_then(scalar);
@@ -251,6 +251,12 @@ impl Scanner<'_> {
         }
         kept
     }
+}
+
+/// `==` without its call to `memcmp`, which costs more than these short names and codes do.
+#[inline(always)]
+pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
 #[inline(always)]

@@ -56,7 +56,7 @@ pub(super) fn choose(policy: &Policy, call: &Call, entropy: [u8; 16]) -> Result<
     let key = known.map_or_else(|| uuid(entropy), str::to_owned);
     let mut keying = Keying { fresh: known.is_none(), ..Keying::default() };
     if placement.header.is_some() {
-        check(&key, placement)?;
+        known.map_or(Ok(()), |key| check(key, placement))?;
         keying.header_value =
             Some(if placement.quoted { json::to_text(&key.as_str()) } else { key.clone() });
     } else if let Some(field) = &placement.body_field {
@@ -105,14 +105,14 @@ fn check(key: &str, placement: &KeyPlacement) -> Result<(), Misuse> {
 fn uuid(mut entropy: [u8; 16]) -> String {
     entropy[6] = entropy[6] & 0x0f | 0x40;
     entropy[8] = entropy[8] & 0x3f | 0x80;
-    let mut text = String::with_capacity(36);
+    let mut text = Vec::with_capacity(36);
     for (index, byte) in entropy.into_iter().enumerate() {
-        text.extend(matches!(index, 4 | 6 | 8 | 10).then_some('-'));
+        if matches!(index, 4 | 6 | 8 | 10) {
+            text.push(b'-');
+        }
         text.extend(
-            [byte >> 4, byte & 15]
-                .into_iter()
-                .filter_map(|nibble| char::from_digit(nibble.into(), 16)),
+            [byte >> 4, byte & 15].map(|digit| digit + if digit < 10 { b'0' } else { b'a' - 10 }),
         );
     }
-    text
+    String::from_utf8(text).unwrap_or_default()
 }

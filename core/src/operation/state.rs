@@ -14,7 +14,13 @@ pub struct Fingerprint(String);
 impl Fingerprint {
     /// Takes the URL in its normal form, and the body as the caller gave it.
     pub fn of(method: &str, url: &str, body: &[u8]) -> Self {
-        let head = format!("{} {url}\n", method.to_ascii_uppercase());
+        let mut head = method.as_bytes().to_ascii_uppercase();
+        head.push(b' ');
+        for byte in url.bytes() {
+            // URL parsers differ on whether to escape a caret.
+            if byte == b'^' { head.extend_from_slice(b"%5E") } else { head.push(byte) }
+        }
+        head.push(b'\n');
         Self(hex::encode(Sha256::new().chain_update(head).chain_update(body).finalize()))
     }
 }
@@ -159,13 +165,70 @@ impl Snapshot {
         State { checksum: state.digest(), ..state }
     }
 
-    /// For a binding that cannot hold Rust values. Not a stored format.
+    /// Everything in it, as text to compare. Not a stored format.
     pub fn to_text(&self) -> String {
         self.0.to_json()
     }
 
-    /// The reverse of [`Self::to_text`].
-    pub fn from_text(text: &str) -> Option<Self> {
-        json::read_unchecked(text).map(Self)
+    /// All but the policy's name and the key, for a binding that cannot hold Rust values. Not a
+    /// stored format.
+    pub fn figures(&self) -> [u64; 9] {
+        let state = &self.0;
+        let doubts = state.doubts.iter().fold(0, |bits, kind| bits | 1 << *kind as u64);
+        [
+            state.sends,
+            state.status as u64,
+            state.effect as u64,
+            state.assurance as u64,
+            state.saved_at_ms,
+            state.not_before_ms,
+            state.last_delay_ms,
+            state.doubt_since_ms,
+            doubts,
+        ]
+    }
+
+    /// The reverse of [`Self::figures`].
+    pub fn from_figures(policy: &str, key: &str, figures: [u64; 9]) -> Option<Self> {
+        fn pick<T: Copy>(variants: &[T], index: u64) -> Option<T> {
+            variants.get(usize::try_from(index).ok()?).copied()
+        }
+        let [
+            sends,
+            status,
+            effect,
+            assurance,
+            saved_at_ms,
+            not_before_ms,
+            last_delay_ms,
+            doubt_since_ms,
+            doubts,
+        ] = figures;
+        let kinds = [DoubtKind::Running, DoubtKind::Unreplayed, DoubtKind::Undated];
+        Some(Self(State {
+            version: 1,
+            policy: policy.to_owned(),
+            request: String::new(),
+            key: key.to_owned(),
+            sends,
+            status: pick(
+                &[Status::Sending, Status::Waiting, Status::Done, Status::Fix, Status::Stop],
+                status,
+            )?,
+            effect: pick(
+                &[StoredEffect::Possible, StoredEffect::None, StoredEffect::Applied],
+                effect,
+            )?,
+            assurance: pick(
+                &[Assurance::None, Assurance::KeyHeld, Assurance::Documented],
+                assurance,
+            )?,
+            saved_at_ms,
+            not_before_ms,
+            last_delay_ms,
+            doubt_since_ms,
+            doubts: kinds.into_iter().filter(|kind| doubts >> *kind as u64 & 1 == 1).collect(),
+            checksum: String::new(),
+        }))
     }
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::date::digits;
+use crate::json::scan::same;
 use crate::json::{Problems, Scalar};
 use crate::{Attempt, Failure, Headers, Method, Response};
 
@@ -70,15 +71,16 @@ impl HeaderTest {
 }
 
 impl BodyTest {
+    #[inline(always)]
     pub(crate) fn passes(&self, value: &[u8]) -> bool {
-        let value = value.trim_ascii();
         let has = |part: &String| {
             value
                 .windows(part.len().max(1))
                 .any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
         };
         !value.is_empty()
-            && (self.equals.is_empty() || self.equals.iter().any(|one| one.0.as_bytes() == value))
+            && (self.equals.is_empty()
+                || self.equals.iter().any(|one| same(one.0.as_bytes(), value)))
             && self.contains.as_ref().is_none_or(has)
     }
 }

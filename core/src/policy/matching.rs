@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Policy;
 use super::condition::{BodyTest, ResponseSet};
-use super::document::{PolicyDocument, Rule};
+use super::document::{DetailPaths, PolicyDocument, Rule};
 use crate::details::DETAIL_COUNT;
 use crate::json::scan::{self, Path, Scanned};
 use crate::{Attempt, EXAMINED_BODY_BYTES, Reply, Response};
@@ -15,12 +15,14 @@ pub(super) struct Matcher {
     /// The distinct paths to scan for.
     paths: Vec<Path>,
     /// What each path is wanted for.
-    uses: Vec<Vec<Use>>,
+    uses: Vec<Uses>,
 }
 
-enum Use {
-    Detail(usize),
-    Test(u64, BodyTest),
+#[derive(Default)]
+struct Uses {
+    details: Vec<usize>,
+    /// Each test, with its bit.
+    tests: Vec<(u64, BodyTest)>,
 }
 
 /// What one pass over an error body found.
@@ -34,36 +36,36 @@ pub(crate) struct Findings {
 impl Matcher {
     pub(super) fn compile(document: &PolicyDocument) -> Self {
         let mut matcher = Self { rules: Vec::new(), paths: Vec::new(), uses: Vec::new() };
-        let mut seen: Vec<&str> = Vec::new();
-        let mut want = |dotted, purpose| {
-            let position = seen.iter().position(|known| *known == dotted).unwrap_or_else(|| {
-                seen.push(dotted);
-                matcher.paths.push(Path::new(dotted));
-                matcher.uses.push(Vec::new());
-                seen.len() - 1
-            });
-            if let Some(uses) = matcher.uses.get_mut(position) {
-                uses.push(purpose);
-            }
-        };
-        if let Some(details) = &document.details {
-            for (slot, dotted) in
-                [&details.code, &details.detail, &details.errors].into_iter().enumerate()
-            {
-                dotted.iter().for_each(|dotted| want(dotted, Use::Detail(slot)));
+        if let Some(DetailPaths { code, detail, errors }) = &document.details {
+            for (slot, dotted) in [code, detail, errors].into_iter().enumerate() {
+                if let Some(uses) = dotted.as_ref().and_then(|dotted| matcher.uses_of(dotted)) {
+                    uses.details.push(slot);
+                }
             }
         }
         let mut bit = 1;
         for rule in &document.rules {
             let mut needed = 0;
             for test in &rule.when.body {
-                want(&test.path, Use::Test(bit, test.clone()));
+                if let Some(uses) = matcher.uses_of(&test.path) {
+                    uses.tests.push((bit, test.clone()));
+                }
                 needed |= bit;
                 bit <<= 1;
             }
             matcher.rules.push((rule.when.responses(), needed));
         }
         matcher
+    }
+
+    fn uses_of(&mut self, dotted: &str) -> Option<&mut Uses> {
+        let path = Path::new(dotted);
+        let position = self.paths.iter().position(|known| *known == path).unwrap_or_else(|| {
+            self.paths.push(path);
+            self.uses.push(Uses::default());
+            self.uses.len() - 1
+        });
+        self.uses.get_mut(position)
     }
 }
 
@@ -98,20 +100,19 @@ impl Policy {
         let body = reply.body.get(..EXAMINED_BODY_BYTES).unwrap_or(reply.body);
         let mut findings = Findings::default();
         let scanned = scan::scan(body, paths, &mut |path, span| {
-            let json = body.get(span.clone()).unwrap_or_default();
-            let mut value = None;
-            for purpose in uses.get(path).into_iter().flatten() {
-                match purpose {
-                    Use::Detail(slot) => {
-                        if let Some(place) = findings.details.get_mut(*slot) {
-                            *place = Some(span.clone());
-                        }
-                    }
-                    Use::Test(bit, test) => {
-                        let value = value.get_or_insert_with(|| scan::scalar(json));
-                        if value.as_ref().is_some_and(|value| test.passes(value)) {
-                            findings.passed |= bit;
-                        }
+            let Some(Uses { details, tests }) = uses.get(path) else { return };
+            for slot in details {
+                if let Some(place) = findings.details.get_mut(*slot) {
+                    *place = Some(span.clone());
+                }
+            }
+            if !tests.is_empty()
+                && let Some(value) = body.get(span).and_then(scan::scalar)
+            {
+                let value = value.trim_ascii();
+                for (bit, test) in tests {
+                    if test.passes(value) {
+                        findings.passed |= bit;
                     }
                 }
             }

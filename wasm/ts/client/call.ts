@@ -2,7 +2,6 @@
 import { BodyReader, ignore } from '../bytes.js';
 import type { Ruling } from '../decision.js';
 import { limits } from '../engine/core.js';
-import { OutcomeError } from '../errors.js';
 import { outgoingHeaders } from '../headers.js';
 import { failureOf, statusOf } from '../network.js';
 import { type Failure, failureCode } from '../response.js';
@@ -10,13 +9,13 @@ import { Guard, guarded, sleep } from '../waiting.js';
 import { Operation, type Shared, Step, seal } from './operation.js';
 import { Reply } from './reply.js';
 import type { Prepared } from './request.js';
+import { Result } from './result.js';
 import type {
   AttemptRecord,
   CallOptions,
   Check,
   ClientEvent,
   Finding,
-  OperationState,
   OutgoingRequest,
   SendOptions,
   SendResult,
@@ -29,11 +28,6 @@ type EventDetails = ClientEvent extends infer Event
   : never;
 
 let callCount = 0;
-
-function unwrap(this: SendResult): SendResult {
-  if (this.outcome !== 'applied') throw new OutcomeError(this);
-  return this;
-}
 
 export class Call {
   #id = ++callCount;
@@ -72,11 +66,12 @@ export class Call {
     if (this.#options.onEvent)
       this.#emit({ type: 'start', method: request.method, origin: url.origin, path: url.pathname });
     try {
-      for (;;) {
+      for (let prompt = true; ; ) {
         if (signal?.aborted) this.#abort(signal.reason);
-        const step = operation.poll();
+        const step = operation.poll(prompt && !this.#options.onEvent);
         if (step === Step.finish) return this.#result();
-        if (step === Step.send) await this.#send();
+        prompt = false;
+        if (step === Step.send) prompt = (await this.#send()).action === 'done';
         else if (step === Step.lookUp) await this.#lookUp();
         else await this.#attend(step);
       }
@@ -100,7 +95,7 @@ export class Call {
       } else if (step === Step.save) {
         const save = this.#save;
         await guarded(ms, signal, () =>
-          save?.(seal(this.#operation.snapshot(), this.#prepared.request)),
+          save?.(seal(this.#operation.snapshot(this.#prepared.request))),
         );
       } else {
         const signed = await guarded(ms, signal, () => this.#sign());
@@ -176,7 +171,7 @@ export class Call {
     });
   }
 
-  async #send(): Promise<void> {
+  async #send(): Promise<Ruling> {
     const operation = this.#operation;
     const { number, wall: startedAtMs } = operation;
     const maxBytes = this.#options.maxResponseBytes ?? limits.body;
@@ -227,6 +222,7 @@ export class Call {
       : { number, error: failure as Failure, startedAtMs, durationMs, decision };
     this.#attempts.push(record);
     if (this.#options.onEvent) this.#emit({ type: 'decision', ...record });
+    return decision;
   }
 
   #emit(details: EventDetails): void {
@@ -242,21 +238,8 @@ export class Call {
 
   #result(): SendResult {
     const decision = this.#operation.ruling();
-    const snapshot = this.#operation.snapshot();
-    const { request } = this.#prepared;
-    let state: OperationState | undefined;
-    const result: SendResult = {
-      outcome: decision.outcome,
-      decision,
-      key: this.#operation.key,
-      attempts: this.#attempts,
-      // Sealing hashes the body, which most callers never need.
-      get state() {
-        state ??= seal(snapshot, request);
-        return state;
-      },
-      unwrap,
-    };
+    const snapshot = this.#operation.snapshot(this.#prepared.request);
+    const result = new Result(decision, this.#attempts, snapshot);
     if (this.#found) result.value = this.#found.value;
     else if (this.#reply) result.response = this.#reply;
     if (this.#error !== undefined && !this.#found) result.error = this.#error;

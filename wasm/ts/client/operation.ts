@@ -42,12 +42,20 @@ function keyEntropy(): Uint8Array {
 const freeSlots: number[] = [];
 let slotCount = 0;
 
-export function seal(snapshot: string, { method, url, body }: OutgoingRequest): OperationState {
+const SNAPSHOT_FIGURES = 9;
+
+/** A state that is yet to be sealed. That hashes the body, which most callers never need. */
+export interface Snapshot {
+  figures: number[];
+  policy: string;
+  key: string | undefined;
+  request: OutgoingRequest;
+}
+
+export function seal({ figures, policy, key, request }: Snapshot): OperationState {
   open();
-  put(body);
-  put(method);
-  put(url);
-  put(snapshot);
+  for (const field of [request.body, request.method, request.url, policy, key]) put(field);
+  outbox().set(figures);
   return JSON.parse(core.snapshot_seal());
 }
 
@@ -74,8 +82,6 @@ export class Operation {
     const { repeatable, check, clock } = options;
     this.#shared = shared;
     this.#clock = clock;
-    this.wall = amount(clock ? (clock.now() ?? null) : Date.now(), 'clock.now()');
-    this.#steady = clock ? 0 : performance.now();
     const repeats = choice(
       typeof repeatable === 'function' ? repeatable(request) : repeatable,
       'repeatable',
@@ -84,6 +90,8 @@ export class Operation {
     if (call.resume === null)
       throw misuse('resume', 'is null; leave it out to start a new operation');
     const state = call.resume === undefined ? undefined : documentText(call.resume, 'resume');
+    this.wall = amount(clock ? (clock.now() ?? null) : Date.now(), 'clock.now()');
+    this.#steady = clock ? 0 : performance.now();
     const policy = shared.rules.slot();
     const [, , keyHeader, readsBody, readsPath] = shared.rules.facts();
 
@@ -143,8 +151,9 @@ export class Operation {
     if (!this.#clock) this.#steady = performance.now();
   }
 
-  poll(): number {
-    this.#tick();
+  /** If `prompt`, the last reading of the clocks will do: the call has just begun, or is done. */
+  poll(prompt: boolean): number {
+    if (!prompt) this.#tick();
     const step = core.operation_poll(
       this.#slot,
       this.#shared.governor,
@@ -207,8 +216,13 @@ export class Operation {
     return this.#ruling as Ruling;
   }
 
-  snapshot(): string {
-    return core.operation_snapshot(this.#slot);
+  /** `request` is the caller's own, with no key written into its body. */
+  snapshot(request: OutgoingRequest): Snapshot {
+    checked(core.operation_snapshot(this.#slot));
+    const out = outbox();
+    const figures = [];
+    for (let index = 0; index < SNAPSHOT_FIGURES; index++) figures.push(out[index] as number);
+    return { figures, policy: this.#shared.rules.facts()[0], key: this.key, request };
   }
 
   free(): void {

@@ -45,16 +45,21 @@ function close(length: number): void {
   cursor += 4 + Math.max(length, 0);
 }
 
-function encode(text: string): number {
-  if (text.length < SHORT_TEXT) {
-    let bits = 0;
-    for (let index = 0; index < text.length; index++) {
-      const unit = text.charCodeAt(index);
-      inbox[cursor + 4 + index] = unit;
-      bits |= unit;
-    }
-    if (bits < 0x80) return text.length;
+/** Copies the low byte of each character, and returns whether they were all ASCII. */
+function copyUnits(text: string): boolean {
+  const target = inbox;
+  const start = cursor + 4;
+  let bits = 0;
+  for (let index = 0; index < text.length; index++) {
+    const unit = text.charCodeAt(index);
+    target[start + index] = unit;
+    bits |= unit;
   }
+  return bits < 0x80;
+}
+
+function encode(text: string): number {
+  if (text.length < SHORT_TEXT && copyUnits(text)) return text.length;
   const written = buffer
     ? buffer.write(text, inboxAt + cursor + 4, capacity - cursor - 4)
     : encoder.encodeInto(text, cursor === 0 ? firstField : inbox.subarray(cursor + 4)).written;
@@ -82,6 +87,13 @@ export function put(field: Payload | undefined): number {
   else inbox.set(field, cursor + 4);
   close(length);
   return length;
+}
+
+/** Adds a field from a string that has one byte in each character. */
+export function putBinary(field: string): void {
+  reserve(field.length);
+  copyUnits(field);
+  close(field.length);
 }
 
 export function outbox(): Float64Array {

@@ -4,7 +4,7 @@ import type * as NodeCrypto from 'node:crypto';
 import { host } from '#host';
 import { concat, exceeds, type Payload, toBytes } from '../bytes.js';
 import { checked, core } from '../engine/core.js';
-import { open, outbox, posted, postedText, put } from '../engine/mailbox.js';
+import { open, outbox, posted, postedText, put, putBinary } from '../engine/mailbox.js';
 import { Resident, Shelf } from '../engine/resident.js';
 import { putHeaders } from '../headers.js';
 
@@ -54,7 +54,8 @@ export class Keyring extends Resident<Facts> {
       checked(core.sign_begin(slot, length, parts.now));
       const digests = keys.map((key) => hostDigest(key, parts.body));
       open();
-      for (const digest of [...digests, undefined]) put(digest);
+      digests.forEach(putBinary);
+      put(undefined);
       checked(core.sign_end());
     } else {
       checked(core.sign(slot, parts.now));
@@ -82,7 +83,7 @@ export class Keyring extends Resident<Facts> {
       for (let index = 0, matched = 0; !matched; index++) {
         const digest = hostDigest(keys[index] as NodeCrypto.KeyObject, parts.body);
         open();
-        put(digest);
+        putBinary(digest);
         matched = checked(core.verify_end(index === keys.length - 1));
       }
     } else {
@@ -136,10 +137,11 @@ export class Keyring extends Resident<Facts> {
 }
 
 /** Hashes the body inside the frame that the core has just posted. */
-function hostDigest(key: NodeCrypto.KeyObject, body: Payload): Uint8Array {
+function hostDigest(key: NodeCrypto.KeyObject, body: Payload): string {
   const hmac = (nodeCrypto as typeof NodeCrypto).createHmac('sha256', key);
   if (outbox()[1]) hmac.update(posted(0));
   hmac.update(body);
   if (outbox()[3]) hmac.update(posted(2));
-  return hmac.digest();
+  // A string is far cheaper to make than a Buffer.
+  return hmac.digest('binary');
 }

@@ -1,0 +1,39 @@
+import type { Ruling } from '../decision.js';
+import { OutcomeError } from '../errors.js';
+import { type Snapshot, seal } from './operation.js';
+import type { AttemptRecord, OperationState, ReadResponse, SendResult } from './types.js';
+
+export class Result implements SendResult {
+  outcome: Ruling['outcome'];
+  decision: Ruling;
+  key: string | undefined;
+  attempts: AttemptRecord[];
+  declare readonly state: OperationState;
+  declare response?: ReadResponse;
+  declare value?: unknown;
+  declare error?: unknown;
+  #state: Snapshot | OperationState;
+
+  /** An own property, so that spreading or serialising a result keeps its state. */
+  static #stateProperty = {
+    enumerable: true,
+    get(this: Result): OperationState {
+      if (!('version' in this.#state)) this.#state = seal(this.#state);
+      return this.#state;
+    },
+  };
+
+  constructor(decision: Ruling, attempts: AttemptRecord[], snapshot: Snapshot) {
+    this.outcome = decision.outcome;
+    this.decision = decision;
+    this.key = snapshot.key;
+    this.attempts = attempts;
+    this.#state = snapshot;
+    Object.defineProperty(this, 'state', Result.#stateProperty);
+  }
+
+  unwrap(): SendResult {
+    if (this.outcome !== 'applied') throw new OutcomeError(this);
+    return this;
+  }
+}
