@@ -117,6 +117,14 @@ test('elapsed time does not shrink when the clock steps back', () => {
   );
 });
 
+test('elapsed time that no clock can continue is not carried', () => {
+  const first = zay.decide({ error: 'timeout' }, { number: 1, elapsedMs: 5000, nowMs: 0 });
+  assert.deepEqual(
+    [first.action, zay.decide({ error: 'timeout' }, first.next).action],
+    ['retry', 'check'],
+  );
+});
+
 test('doubt from before begin is of unknown age', () => {
   assert.equal(zay.decide({ error: 'timeout' }, zay.begin({ uncertain: true })).action, 'check');
 });

@@ -88,4 +88,6 @@ test('fetch is called as a plain function, with options that it alone knows', as
   };
   await dropIn({ fetch })('http://127.0.0.1/', { credentials: 'include', redirect: 'error' });
   assert.deepEqual(seen, [undefined, 'include', 'manual']);
+  await dropIn({ fetch })(new Request('http://127.0.0.1/', { credentials: 'omit' }));
+  assert.deepEqual(seen, [undefined, 'omit', 'follow']);
 });

@@ -127,6 +127,7 @@ impl Attempt {
         Self { now: Some(now.into()), random, ..self }
     }
 
+    #[inline]
     pub(crate) fn validate(&self) -> Result<(), Misuse> {
         check_number(self.number)?;
         check_random(self.random)?;

@@ -39,50 +39,51 @@ impl Policy {
     ) -> Result<Decision, Misuse> {
         let attempt = attempt.into();
         attempt.validate()?;
-        let elapsed = attempt.elapsed_ms();
+        let (now, elapsed) = (attempt.now, attempt.elapsed_ms());
         let age = Age { elapsed: elapsed.unwrap_or(0), exact: elapsed.is_some() };
-        let (now, mut decision) = (attempt.now, self.judge(&response.into(), attempt, age));
-
-        let next = &mut decision.next;
-        if let Some(elapsed) = elapsed {
-            let resends = !matches!(decision.action, Action::Stop { .. });
-            let delay = if resends { next.last_delay } else { Duration::ZERO };
-            next.sent_after = Duration::from_millis((elapsed + millis(delay)).min(MAX_MS));
-            next.elapsed = Some(next.sent_after);
-            // Anchoring afresh keeps later time counting after the clock has stepped back.
-            next.started_at = now.and_then(|now| now.ms().checked_sub(elapsed)).map(Timestamp);
-        } else if let Action::Retry { valid_for, .. }
-        | Action::Wait { valid_for, .. }
-        | Action::Check { valid_for, .. } = &mut decision.action
-        {
-            *valid_for = None;
-        }
+        let mut decision = self.judge(&response.into(), attempt, age);
+        decision.carry_time(now, elapsed);
         Ok(decision)
     }
 
-    pub(crate) fn judge(&self, response: &Response, mut attempt: Attempt, age: Age) -> Decision {
+    /// The decision is filled in where it lies, since each move of it costs a wasm caller a `memcpy`.
+    #[inline(always)]
+    pub(crate) fn judge(&self, response: &Response, attempt: Attempt, age: Age) -> Decision {
+        let mut decision = Decision::new(self, Action::Fix, Cause::Rejected, attempt);
+        let delay = self.weigh(response, age, &mut decision);
+        let next = &mut decision.next;
+        (next.number, next.last_delay) =
+            (next.number.saturating_add(1), Duration::from_millis(delay));
+        (next.now, next.random) = (None, 0.0);
+        decision
+    }
+
+    /// Settles `decision` on the attempt in its `next`, and returns how long any later send must wait.
+    fn weigh(&self, response: &Response, age: Age, decision: &mut Decision) -> u64 {
+        let attempt = &mut decision.next;
         if attempt.number == 1 && attempt.doubt == Doubt::Unstated {
             attempt.doubt = Doubt::None;
         }
-        let mut response = *response;
+        let mut response = response;
         if let Response::Reply(reply) = response
             && (reply.is_success() || reply.status == 304 && attempt.method.is_read())
         {
             attempt.applied = true;
             if !reply.cut_off {
-                let done = Action::Done { replayed: self.is_replayed(&reply) };
-                return Decision::new(self, done, Cause::Success, attempt.succeeded_by(0));
+                decision.action = Action::Done { replayed: self.is_replayed(reply) };
+                (decision.cause, decision.outcome) = (Cause::Success, Outcome::Applied);
+                return 0;
             }
-            response = Failure::Connection.into();
+            response = &Response::Failed(Failure::Connection);
         }
 
         let mut findings = None;
-        let matched = self.find_rule(&response, &attempt, &mut findings);
+        let matched = self.find_rule(response, attempt, &mut findings);
         let rule = matched.map(|(_, rule)| rule);
-        let effect = rule.map_or(Effect::unexplained(&response), |rule| rule.effect);
+        let effect = rule.map_or(Effect::unexplained(response), |rule| rule.effect);
         attempt.note(effect, age);
 
-        let asked = match &response {
+        let asked = match response {
             Response::Reply(reply) => {
                 wait::requested(&self.document().waits, reply.headers, attempt.now)
             }
@@ -94,30 +95,25 @@ impl Policy {
             _ if effect == Effect::Running => Assurance::KeyHeld,
             _ => Assurance::None,
         };
-        let case = Case { policy: self, attempt: &attempt, age, asked, assurance };
-        let (action, cause, delay) = match case.ruling(rule) {
-            (Action::Stop { .. } | Action::Fix, ..) if attempt.applied => {
-                (Action::Done { replayed: false }, Cause::BodyLost, 0)
-            }
-            ruling => ruling,
-        };
-
-        let now = attempt.now;
-        let mut decision = Decision::new(self, action, cause, attempt.succeeded_by(delay));
-        decision.asked_ms = asked.and_then(Wait::ms);
-        decision.assurance = assurance;
-        if cause == Cause::BodyLost {
-            return decision;
+        let delay;
+        (decision.action, decision.cause, delay) =
+            Case { policy: self, attempt, age, asked, assurance }.ruling(rule);
+        (decision.asked_ms, decision.assurance) = (asked.and_then(Wait::ms), assurance);
+        decision.outcome = Outcome::before(attempt);
+        if attempt.applied && matches!(decision.action, Action::Stop { .. } | Action::Fix) {
+            (decision.action, decision.cause) = (Action::Done { replayed: false }, Cause::BodyLost);
+            return 0;
         }
+
         decision.rule_index = matched.map(|(index, _)| index);
-        if let (Response::Reply(reply), Some(rule)) = (&response, rule)
+        if let (Response::Reply(reply), Some(rule)) = (response, rule)
             && rule.action != Advice::Retry
         {
-            let keyed = self.key_placement(decision.next.method).is_some();
+            let keyed = self.key_placement(attempt.method).is_some();
             decision.new_key = rule.new_key && keyed && decision.outcome == Outcome::NotApplied;
-            decision.details = self.details(reply, rule, findings, now);
+            decision.details = self.details(reply, rule, findings, attempt.now);
         }
-        decision
+        delay
     }
 
     fn is_replayed(&self, reply: &Reply) -> bool {
@@ -167,10 +163,26 @@ impl Attempt {
             unreplayed: unreplayed || effect == Effect::Unreplayed,
         };
     }
+}
 
-    fn succeeded_by(self, delay: u64) -> Self {
-        let (number, last_delay) = (self.number.saturating_add(1), Duration::from_millis(delay));
-        Self { number, last_delay, now: None, random: 0.0, ..self }
+impl Decision {
+    /// Gives `next` the time, as far as it is known.
+    fn carry_time(&mut self, now: Option<Timestamp>, elapsed: Option<u64>) {
+        let Self { next, action, .. } = self;
+        if let Some(elapsed) = elapsed {
+            let delay =
+                if matches!(action, Action::Stop { .. }) { 0 } else { millis(next.last_delay) };
+            next.sent_after = Duration::from_millis((elapsed + delay).min(MAX_MS));
+            // Anchoring afresh keeps later time counting after the clock has stepped back.
+            next.started_at = now.and_then(|now| now.ms().checked_sub(elapsed)).map(Timestamp);
+            // With no anchor, the figure would leave out the next attempt's own time.
+            next.elapsed = next.started_at.map(|_| next.sent_after);
+        } else if let Action::Retry { valid_for, .. }
+        | Action::Wait { valid_for, .. }
+        | Action::Check { valid_for, .. } = action
+        {
+            *valid_for = None;
+        }
     }
 }
 

@@ -112,6 +112,7 @@ pub struct Decision {
 }
 
 impl Decision {
+    #[inline(always)]
     pub(crate) fn new(policy: &Policy, action: Action, cause: Cause, next: Attempt) -> Self {
         Self {
             action,

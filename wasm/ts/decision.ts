@@ -62,9 +62,16 @@ export type Ruling = Common &
 /** A ruling, and the attempt to pass with the next response. */
 export type Decision = Ruling & { next: Attempt };
 
-type Wording = [Ruling['action'], Outcome, boolean, boolean, string, StopCause, string];
+type Wording = Common & { action: Ruling['action']; replayed: boolean; cause: StopCause };
 /** A policy's wordings so far, by the number that stands for each. */
 export type Wordings = Map<number, Wording>;
+
+function fetchWording(operation: number | undefined): Wording {
+  const [action, outcome, newKey, replayed, rule, cause, reason] = JSON.parse(
+    core.wording(operation),
+  );
+  return { action, outcome, newKey, replayed, rule, cause, reason };
+}
 
 /** `ascii` is the body, if its offsets in bytes are also offsets in it. */
 function excerpt(from: number, to: number, ascii: string | undefined): unknown {
@@ -87,15 +94,14 @@ export function readRuling(
   ascii: string | undefined,
   operation?: number,
 ): Ruling {
-  let wording = wordings.get(words);
+  // A reason that states the clock's offset differs each time.
+  const reusable = Number.isNaN(outbox()[2]);
+  let wording = reusable ? wordings.get(words) : undefined;
   if (wording === undefined) {
-    wording = JSON.parse(core.wording(operation)) as Wording;
-    // A reason that states the clock's offset differs each time.
-    if (Number.isNaN(outbox()[2])) wordings.set(words, wording);
-  } else if (!Number.isNaN(outbox()[2])) {
-    wording = JSON.parse(core.wording(operation)) as Wording;
+    wording = fetchWording(operation);
+    if (reusable) wordings.set(words, wording);
   }
-  const [action, outcome, newKey, replayed, rule, cause, reason] = wording;
+  const { action, outcome, newKey, replayed, rule, cause, reason } = wording;
   const out = outbox();
   const delay = out[0] as number;
   switch (action) {

@@ -45,9 +45,9 @@ function decide(rules: Rules, response: ResponseLike, given: number | Attempt): 
   const status = statusCode(response);
   const attempt = toAttempt(given);
   const slot = rules.slot();
-  const [headerNames, readsBody] = rules.needs(status);
+  const needs = rules.needs(status);
   const reply = response as { headers?: unknown; body?: unknown };
-  const body = readsBody ? examinedPart(reply.body) : undefined;
+  const body = needs.body ? examinedPart(reply.body) : undefined;
   const path = text(attempt.path, 'attempt.path');
   // Reading the clock is a tenth of the work, so it is left alone when nothing is measured by it.
   const timed = (reply.headers ?? attempt.startedAtMs ?? attempt.elapsedMs) !== undefined;
@@ -56,7 +56,7 @@ function decide(rules: Rules, response: ResponseLike, given: number | Attempt): 
   const ascii = put(body) === body?.length && typeof body === 'string' ? body : undefined;
   put(text(attempt.method, 'attempt.method'));
   put(path !== undefined && rules.facts()[4] ? path : undefined);
-  putHeaders(reply.headers, headerNames);
+  putHeaders(reply.headers, needs.headers);
   const words = core.decide(
     slot,
     status,

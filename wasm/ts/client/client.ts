@@ -12,7 +12,7 @@ import {
   sortOptions,
 } from './options.js';
 import { Reply } from './reply.js';
-import { prepare, readPending } from './request.js';
+import { prepare, readPending, withRequestOptions } from './request.js';
 import type { Client, ClientOptions, SendOptions, SendResult } from './types.js';
 
 function share(options: ClientOptions): Shared {
@@ -47,7 +47,8 @@ export function createClient(clientOptions: ClientOptions): Client {
   const shared = share(clientOptions);
 
   async function call(input: unknown, init: SendOptions, dropIn: boolean): Promise<unknown> {
-    const [options, forFetch] = sortOptions(shared.options, init, dropIn);
+    const [options, given] = sortOptions(shared.options, init, dropIn);
+    const forFetch = withRequestOptions(input, given);
     const maxBytes = options.maxRequestBytes ?? limits.body;
     const prepared = prepare(input, init, maxBytes);
     if (forFetch) checkFetchOptions(prepared.request.url, forFetch);

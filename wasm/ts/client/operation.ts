@@ -175,10 +175,10 @@ export class Operation {
     cutOff: boolean,
   ): Ruling {
     this.#tick();
-    const [headerNames, readsBody] = this.#shared.rules.needs(status);
+    const needs = this.#shared.rules.needs(status);
     open();
-    put(readsBody ? examinedPart(concat(body)) : undefined);
-    putHeaders(headers, headerNames);
+    put(needs.body ? examinedPart(concat(body)) : undefined);
+    putHeaders(headers, needs.headers);
     const words = core.operation_response(
       this.#slot,
       this.#shared.governor,

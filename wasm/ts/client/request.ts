@@ -24,6 +24,29 @@ function isRequest(input: unknown): input is Request {
   return typeof input === 'object' && typeof (input as Request | null)?.url === 'string';
 }
 
+const REQUEST_DEFAULTS = {
+  cache: 'default',
+  credentials: 'same-origin',
+  integrity: '',
+  keepalive: false,
+  mode: 'cors',
+  referrerPolicy: '',
+};
+
+/** The options that were set on a `Request`, under those given beside it. */
+export function withRequestOptions(
+  input: unknown,
+  given: RequestInit | undefined,
+): RequestInit | undefined {
+  if (!isRequest(input)) return given;
+  const changed = Object.entries(REQUEST_DEFAULTS).flatMap(([name, usual]) => {
+    const value = input[name as keyof Request];
+    // A page's own navigation has a mode that fetch cannot be given.
+    return value === undefined || value === usual || value === 'navigate' ? [] : [[name, value]];
+  });
+  return changed.length === 0 ? given : { ...Object.fromEntries(changed), ...given };
+}
+
 export function prepare(input: unknown, init: SendOptions, maxBytes: number): Prepared {
   const base = isRequest(input) ? input : undefined;
   const url = parseUrl(base ? base.url : input);

@@ -5,7 +5,7 @@ import { core, start } from './core.js';
 
 const OUTBOX_LENGTH = 16;
 /** Below this, a loop is quicker than a call to the encoder. */
-const SHORT_TEXT = 24;
+const SHORT_TEXT = 16;
 /** Room for the lengths of fields that are left out. */
 const SLACK = 64;
 
@@ -15,6 +15,7 @@ const NodeBuffer = (host.builtin('node:buffer') as { Buffer: typeof Buffer } | u
 let capacity = 4096;
 let inbox = new Uint8Array(0);
 let firstField = inbox;
+let lengths = new DataView(inbox.buffer);
 let numbers = new Float64Array(0);
 let cursor = 0;
 /** All of the memory as a Buffer, where there are any: they convert text in a third of the time. */
@@ -28,6 +29,7 @@ function attach(): void {
   numbers = new Float64Array(memory.buffer, core.outbox() >>> 0, OUTBOX_LENGTH);
   inbox = new Uint8Array(memory.buffer, inboxAt, capacity);
   firstField = inbox.subarray(4);
+  lengths = new DataView(memory.buffer, inboxAt, capacity);
   buffer = NodeBuffer?.from(memory.buffer);
 }
 
@@ -38,10 +40,7 @@ function reserve(length: number): void {
 }
 
 function close(length: number): void {
-  inbox[cursor] = length;
-  inbox[cursor + 1] = length >> 8;
-  inbox[cursor + 2] = length >> 16;
-  inbox[cursor + 3] = length >> 24;
+  lengths.setInt32(cursor, length, true);
   cursor += 4 + Math.max(length, 0);
 }
 

@@ -10,14 +10,17 @@ type Facts = [
   readsPath: boolean,
   hasWebhooks: boolean,
 ];
-type Needs = [headers: string[], body: boolean];
+interface Needs {
+  headers: string[];
+  body: boolean;
+}
 
 const shelf = new Shelf(256);
 
 /** A policy in the wasm, and what the binding has learnt about it. */
 export class Rules extends Resident<Facts> {
   readonly wordings: Wordings = new Map();
-  #needs = new Map<number, Needs>();
+  #needs: (Needs | undefined)[] = [];
 
   constructor(source: string, builtin: boolean, positions = false) {
     super(shelf, (slot) => core.policy_load(slot, source, builtin), positions);
@@ -25,10 +28,14 @@ export class Rules extends Resident<Facts> {
 
   /** What a decision on `status` can depend on; nothing else is copied into the wasm. */
   needs(status: number): Needs {
-    let needs = this.#needs.get(status);
+    let needs = this.#needs[status];
     if (needs === undefined) {
-      needs = JSON.parse(core.policy_needs(this.slot(), status)) as Needs;
-      this.#needs.set(status, needs);
+      const [headers, body] = JSON.parse(core.policy_needs(this.slot(), status)) as [
+        string[],
+        boolean,
+      ];
+      needs = { headers, body };
+      this.#needs[status] = needs;
     }
     return needs;
   }
