@@ -25,22 +25,22 @@ for (const [name, folder] of Object.entries(ENTRIES)) {
     external: ['retrywise'],
     tsconfigRaw: {},
   };
-  const inline: BuildOptions = {
+
+  const hosted = (host: string): BuildOptions => ({
     ...common,
-    alias: { '#host': `./${folder}/hosts/inline.ts` },
-    loader: { '.wasm': 'base64' },
-  };
-  const edge: BuildOptions = { ...common, alias: { '#host': `./${folder}/hosts/edge.ts` } };
+    alias: { '#host': `./${folder}/hosts/${host}.ts` },
+  });
+  const inline: BuildOptions = { ...hosted('inline'), loader: { '.wasm': 'base64' } };
   await Promise.all([
     build({ ...inline, outfile: `dist/esm/${name}.js` }),
     build({ ...inline, outfile: `dist/cjs/${name}.js`, format: 'cjs', platform: 'node' }),
     build({
-      ...edge,
+      ...hosted('workerd'),
       outfile: `dist/workerd/${name}.js`,
       plugins: [importWasm(`../${name}.wasm`)],
     }),
     build({
-      ...edge,
+      ...hosted('edge'),
       outfile: `dist/edge-light/${name}.js`,
       plugins: [importWasm(`../${name}.wasm?module`)],
     }),

@@ -31,6 +31,8 @@ function checkMs(ms: number, name: string): void {
 /** Resolves after every promise that can run has. Unlike a timer, a message is never delayed. */
 function idle(): Promise<void> {
   return new Promise((resolve) => {
+    // In Next.js's edge sandbox, both of the faster ways exist and throw.
+    if ('EdgeRuntime' in globalThis) return void setTimeout(resolve);
     if (typeof setImmediate === 'function') return void setImmediate(resolve);
     if (typeof MessageChannel !== 'function') return void setTimeout(resolve);
     const { port1, port2 } = new MessageChannel();

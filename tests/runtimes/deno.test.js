@@ -1,10 +1,10 @@
 import { test } from 'node:test';
-import { conforms, EVERY_WRITE, NODE_LIKE } from './support/conformance.js';
+import { conforms, NODE_LIKE } from './support/conformance.js';
 import { deno } from './support/programs.js';
 import { createProbeProject, temporaryDirectory } from './support/project.js';
 import { script } from './support/runners.js';
 
-const DENO = { ...NODE_LIKE, provesUnsent: false, resends: EVERY_WRITE };
+const DENO = { ...NODE_LIKE, provesUnsent: false };
 
 test('Deno, with only the network permission', async (t) => {
   const options = {

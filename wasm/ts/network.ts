@@ -1,9 +1,9 @@
 import { kindOf, misuse } from './arguments.js';
 import type { Failure } from './response.js';
 
-/** Codes that Node and undici give only before a request can have been written. */
+/** Codes that Node, undici and Bun give only before a request can have been written. */
 const UNSENT_CODE =
-  /^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_ALTNAME_INVALID|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)|CERT_[A-Z_]+|UNABLE_TO_[A-Z_]+|[A-Z_]*SELF_SIGNED_CERT[A-Z_]*)$/;
+  /^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|UND_ERR_CONNECT_TIMEOUT|ConnectionRefused|ERR_TLS_CERT_ALTNAME_INVALID|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)|CERT_[A-Z_]+|UNABLE_TO_[A-Z_]+|[A-Z_]*SELF_SIGNED_CERT[A-Z_]*)$/;
 /** Node's words for a blocked port and a broken handshake. */
 const UNSENT_MESSAGE = /^bad port$|^Client network socket disconnected before secure TLS/;
 
@@ -13,18 +13,15 @@ interface ErrorShape {
   message?: unknown;
   cause?: unknown;
   errors?: unknown;
-  path?: unknown;
 }
 
 /**
- * Deno's and Bun's errors are no proof. When a pooled connection drops, their fetch may send the
- * request again, and report only how that ended.
+ * Deno's errors are no proof: they describe only the last of its own sends. `sentOnce` prevents a
+ * second, but by means that Deno does not promise.
  */
 function neverSent(error: unknown, depth: number): boolean {
   if (typeof error !== 'object' || error === null || depth > 4) return false;
-  const { code, syscall, message, cause, errors, path } = error as ErrorShape;
-  // Bun uses Node's codes, and adds the URL as `path`.
-  if (typeof path === 'string' && path.startsWith('http')) return false;
+  const { code, syscall, message, cause, errors } = error as ErrorShape;
   if (Array.isArray(errors))
     return errors.length > 0 && errors.every((one) => neverSent(one, depth + 1));
   return (

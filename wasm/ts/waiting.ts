@@ -35,6 +35,18 @@ function unwatch(signal: AbortSignal, watcher: () => void): void {
   if (known?.delete(watcher) && known.size === 0) signal.removeEventListener('abort', notify);
 }
 
+export function eitherSignal(first: AbortSignal, second: AbortSignal): AbortSignal {
+  if (typeof AbortSignal.any === 'function') return AbortSignal.any([first, second]);
+  // Next.js's edge sandbox lacks it. These listeners stay, but signals there last one request.
+  const controller = new AbortController();
+  for (const signal of [first, second]) {
+    const follow = (): void => controller.abort(signal.reason);
+    if (signal.aborted) follow();
+    else signal.addEventListener('abort', follow, { once: true });
+  }
+  return controller.signal;
+}
+
 /** Limits one step by a time and a signal, even if the work itself heeds neither. */
 export class Guard {
   /** Why the step was cut short, if it was. */

@@ -5,8 +5,6 @@ const BRISK = { backoff: { baseMs: 5 }, timeoutMs: 120_000 };
 const PAYMENT = { method: 'POST', body: '{"amount":1200,"note":"café ☕"}' };
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-/** The default, a virtual clock, calls setImmediate, which throws in Next.js's edge sandbox. */
-const FAKE_CLOCK = globalThis.EdgeRuntime ? { now: Date.now, sleep: pause } : undefined;
 
 const summary = ({ outcome, attempts }) => ({
   outcome,
@@ -88,7 +86,7 @@ export function createProbe(retrywise, testing) {
 
     async fakeProvider() {
       const faults = ['unsent', 'lost-reply'];
-      const provider = testing.createFakeProvider({ model: 'weav', faults, clock: FAKE_CLOCK });
+      const provider = testing.createFakeProvider({ model: 'weav', faults });
       const { fetch, clock } = provider;
       const result = await keyed.send('https://weav.test/v1/payments', {
         ...PAYMENT,

@@ -16,7 +16,7 @@ const WRITES = {
   PUT: { method: 'PUT', body: '{}' },
   DELETE: { method: 'DELETE' },
 };
-export const EVERY_WRITE = Object.keys(WRITES);
+const EVERY_WRITE = Object.keys(WRITES);
 const byWrite = (valueFor) => Object.fromEntries(EVERY_WRITE.map((name) => [name, valueFor(name)]));
 
 const vectors = Object.fromEntries(

@@ -5,7 +5,8 @@ import { limits } from '../engine/core.js';
 import { outgoingHeaders } from '../headers.js';
 import { failureOf, statusOf } from '../network.js';
 import { type Failure, failureCode } from '../response.js';
-import { Guard, guarded, sleep } from '../waiting.js';
+import { sentOnce } from '../send-once.js';
+import { eitherSignal, Guard, guarded, sleep } from '../waiting.js';
 import { Operation, type Shared, Step, seal } from './operation.js';
 import { Reply } from './reply.js';
 import type { Prepared } from './request.js';
@@ -160,15 +161,16 @@ export class Call {
       headers[keyHeader] = request.headers[keyHeader] as string;
     // Called as a plain function: Workers and browsers refuse a fetch that has another `this`.
     const send = this.#options.fetch ?? fetch;
-    return send(request.url, {
+    const init = sentOnce({
       ...this.#forFetch,
       method: request.method,
       headers,
       body: (request.body ?? null) as BodyInit | null,
       redirect: follows && followsRedirects ? 'follow' : 'manual',
       // A streamed body outlives the guard, and a late abort must still reach it.
-      signal: signal && this.#streams ? AbortSignal.any([guard.signal, signal]) : guard.signal,
+      signal: signal && this.#streams ? eitherSignal(guard.signal, signal) : guard.signal,
     });
+    return send(request.url, init);
   }
 
   async #send(): Promise<Ruling> {

@@ -3,4 +3,6 @@ export interface Host {
   module(): WebAssembly.Module;
   /** One of Node's own modules, where there are any. */
   builtin(name: string): unknown;
+  /** The size of body from which `node:crypto` repays the cost of calling it. */
+  hashesFrom: number;
 }

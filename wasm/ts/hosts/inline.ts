@@ -6,4 +6,5 @@ import type { Host } from './host.js';
 export const host: Host = {
   module: () => compileInline(encoded as string),
   builtin: (name) => globalThis.process?.getBuiltinModule?.(name),
+  hashesFrom: 768,
 };

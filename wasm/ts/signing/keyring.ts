@@ -8,9 +8,6 @@ import { open, outbox, posted, postedText, put, putBinary } from '../engine/mail
 import { Resident, Shelf } from '../engine/resident.js';
 import { putHeaders } from '../headers.js';
 
-/** Where native hashing starts to repay the cost of calling it. */
-const HOST_HASHES_FROM = 1024;
-
 type Facts = [written: string[], read: string[], readsBody: boolean, readsRequest: boolean];
 
 export interface Parts {
@@ -114,8 +111,8 @@ export class Keyring extends Resident<Facts> {
 
   /** A body over the limit goes the host's way too, which has the core refuse it uncopied. */
   #keysFor(body: Payload): NodeCrypto.KeyObject[] | undefined {
-    if (body.length < HOST_HASHES_FROM) return undefined;
     if (body.length > this.maxBodyBytes) return [];
+    if (body.length < host.hashesFrom) return undefined;
     nodeCrypto ??= (host.builtin('node:crypto') as typeof NodeCrypto | undefined) ?? null;
     const createKey = nodeCrypto?.createSecretKey;
     this.#hostKeys ??=
