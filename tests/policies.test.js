@@ -166,6 +166,21 @@ test('a file gives the same policy however it was saved', () => {
   }
 });
 
+test('a number may be written as other tools save it', () => {
+  for (const [baseMs, factor] of [
+    ['2000.0', '1.50'],
+    ['2e3', '15E-1'],
+    ['0.2e+4', '1.4999999999999998'],
+  ]) {
+    const policy = definePolicy(
+      `{"version":1.0,"extends":"weav","backoff":{"baseMs":${baseMs},"factor":${factor}}}`,
+    );
+    assert.equal(policy.decide({ status: 500 }, { number: 2, random: 0 }).delayMs, 3000);
+  }
+  for (const bad of ['1.5', '1e400', '-1', '-1e-9'])
+    assert.deepEqual(pathsOf(`{"extends":"weav","maxWaitMs":${bad}}`), ['maxWaitMs']);
+});
+
 test('what is not a policy gets an error that names the cause', () => {
   const loop = {};
   loop.self = loop;

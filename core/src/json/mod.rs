@@ -45,7 +45,7 @@ pub(crate) fn load<T: Document>(text: &str) -> Result<(T, Node), InvalidDocument
 
 fn resolve(text: &str, builtins: &[Builtin], problems: &mut Problems) -> Option<Node> {
     let mut tree = Node::parse(text, problems)?;
-    if tree.member("version").and_then(Node::number).is_some_and(|version| version != "1") {
+    if tree.member("version").and_then(Node::thousandths).is_some_and(|version| version != 1000) {
         let remedy = "This release reads version 1; upgrade retrywise to open a later one";
         problems.add("version", "is unknown, or newer than this release", remedy);
         return None;

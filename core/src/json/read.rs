@@ -9,7 +9,6 @@ use serde::{Deserialize, forward_to_deserialize_any};
 
 use super::Problems;
 use super::tree::{Kind, Node};
-use crate::date::{digits, thousandths};
 use crate::time::MAX_MS;
 
 pub(super) fn read<T: DeserializeOwned>(root: &Node, problems: &mut Problems) -> Option<T> {
@@ -82,9 +81,10 @@ impl<'a> Reader<'a> {
         self.expect(kinds, wanted).map_or("", |node| &node.text)
     }
 
-    fn number(mut self, wanted: &str, parse: fn(&[u8]) -> Option<u64>) -> u64 {
-        let text = self.expect(&[Kind::Number], wanted).map_or("", |node| &node.text);
-        let number = parse(text.as_bytes()).filter(|number| *number <= MAX_MS);
+    /// In thousandths.
+    fn number(mut self, wanted: &str, step: u64) -> u64 {
+        let number = self.expect(&[Kind::Number], wanted).and_then(Node::thousandths);
+        let number = number.filter(|number| number % step == 0 && number / 1000 <= MAX_MS);
         self.problems.require(
             number.is_some(),
             &self.path,
@@ -148,11 +148,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
-        visitor.visit_u64(self.number("a whole number, 0 or more", digits))
+        visitor.visit_u64(self.number("a whole number, 0 or more", 1000) / 1000)
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
-        visitor.visit_f64(self.number("a plain decimal, 0 or more", thousandths) as f64 / 1000.0)
+        visitor.visit_f64(self.number("a number, 0 or more", 1) as f64 / 1000.0)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {

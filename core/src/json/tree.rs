@@ -9,6 +9,7 @@ use hifijson::{Error, Expect, SliceLexer};
 
 use super::Problems;
 use crate::MAX_DOCUMENT_BYTES;
+use crate::date::digits;
 
 const MAX_DEPTH: usize = 64;
 
@@ -116,8 +117,24 @@ impl Node {
         (self.kind == Kind::String).then_some(&self.text)
     }
 
-    pub(super) fn number(&self) -> Option<&str> {
-        (self.kind == Kind::Number).then_some(&self.text)
+    /// A number that is not negative, to the nearest thousandth, however it is written: other tools
+    /// save 30000 as `30000.0` or `3e4`.
+    pub(super) fn thousandths(&self) -> Option<u64> {
+        let mut parts = self.text.as_bytes().split(|byte| matches!(byte, b'e' | b'E'));
+        let mantissa = parts.next().filter(|_| self.kind == Kind::Number)?;
+        let exponent = match parts.next().unwrap_or(b"0") {
+            [b'-', size @ ..] => -(digits(size)?.min(99) as isize),
+            [b'+', size @ ..] | size => digits(size)?.min(99) as isize,
+        };
+        let point = mantissa.iter().position(|byte| *byte == b'.').unwrap_or(mantissa.len());
+        let mut figures =
+            mantissa.iter().filter(|byte| **byte != b'.').chain(std::iter::repeat(&b'0'));
+        let mut next = || digits(&[*figures.next()?]);
+        let kept = point as isize + exponent + 3;
+        let number =
+            (0..kept).try_fold(0u64, |sum, _| sum.checked_mul(10)?.checked_add(next()?))?;
+        let rounds_up = next()? >= 5 && kept >= 0;
+        number.checked_add(rounds_up.into())
     }
 
     /// Lays this document over `base`. Objects merge by name and `rules` by id; anything else
