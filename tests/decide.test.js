@@ -219,14 +219,14 @@ test('the wasm does not grow over a million calls in one synchronous loop', asyn
       return instance;
     };
     const { weav, definePolicy, createSigner } = await import('retrywise');
-    const sizes = [1, 2].map(() => {
-      for (let i = 0; i < 500_000; i++) weav.decide({ status: 422, body: '{"code":' + i + '}' }, 1);
+    const sizes = Array.from({ length: 10 }, () => {
+      for (let i = 0; i < 100_000; i++) weav.decide({ status: 422, body: '{"code":' + i + '}' }, 1);
       for (let i = 0; i < 600; i++) definePolicy({ extends: 'zay' });
       for (let i = 0; i < 3000; i++) createSigner({ scheme: 'github', secrets: ['s'] });
       return memory.buffer.byteLength;
     });
     console.log(JSON.stringify(sizes));`);
-  const [warm, later] = JSON.parse(sizes);
+  const { 4: warm, 9: later } = JSON.parse(sizes);
   assert.ok(later <= warm * 1.05, sizes);
 });
 

@@ -57,9 +57,9 @@ fn decide() -> Result<()> {
         }
         let response = response.body(error_body(bytes, code))?;
         let action = weav().decide(&response, 1)?.action.name();
-        let mut ours = || drop(black_box(weav().decide(black_box(&response), 1)));
-        let allocations = allocation_counter::measure(&mut ours).count_total;
-        let [ours, parse] = race([&mut ours, &mut || {
+        let ours = || drop(black_box(weav().decide(black_box(&response), 1)));
+        let allocations = allocation_counter::measure(ours).count_total;
+        let [ours, parse] = race([&mut { ours }, &mut || {
             drop(black_box(serde_json::from_str::<Value>(black_box(response.body()))))
         }]);
         println!(
