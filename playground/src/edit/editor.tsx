@@ -1,0 +1,131 @@
+import {
+  autocompletion,
+  type CompletionSource,
+  closeBrackets,
+  closeBracketsKeymap,
+} from '@codemirror/autocomplete';
+import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { json } from '@codemirror/lang-json';
+import {
+  bracketMatching,
+  HighlightStyle,
+  indentOnInput,
+  syntaxHighlighting,
+} from '@codemirror/language';
+import { type Diagnostic, lintGutter, setDiagnostics } from '@codemirror/lint';
+import type { Extension, Text } from '@codemirror/state';
+import { EditorView, keymap, lineNumbers } from '@codemirror/view';
+import { tags } from '@lezer/highlight';
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Problem } from 'retrywise';
+import { plural } from '../format.ts';
+import { describeProblem, ErrorNotice, Notice, problemsOf } from '../ui/notice.tsx';
+import './editor.css';
+
+/** `label`, `completion` and `onChange` are read once; give the editor a `key` to change them. */
+interface EditorProps {
+  label: string;
+  text: string;
+  error: Error | undefined;
+  completion?: CompletionSource;
+  onChange: (text: string) => void;
+}
+
+const COLORS = HighlightStyle.define([
+  { tag: tags.propertyName, color: 'var(--info)' },
+  { tag: tags.string, color: 'var(--good)' },
+  { tag: [tags.number, tags.bool, tags.null], color: 'var(--warn)' },
+]);
+
+// Tab is left unbound, so that it moves the focus on.
+function extensionsFor({ label, completion, onChange }: EditorProps): Extension[] {
+  return [
+    json(),
+    syntaxHighlighting(COLORS),
+    lineNumbers(),
+    lintGutter(),
+    history(),
+    indentOnInput(),
+    bracketMatching(),
+    closeBrackets(),
+    autocompletion({ override: completion ? [completion] : [], icons: false }),
+    keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap]),
+    EditorView.lineWrapping,
+    EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
+    EditorView.updateListener.of(({ docChanged, state }) => {
+      if (docChanged) onChange(state.doc.toString());
+    }),
+  ];
+}
+
+/** A problem's column counts characters, and the editor counts UTF-16 units. */
+function rangeOf({ line = 1, column = 1 }: Problem, doc: Text): { from: number; to: number } {
+  const { from, text } = doc.line(Math.min(line, doc.lines));
+  const offset = [...text].slice(0, column - 1).join('').length;
+  const token = /^(?:"(?:[^"\\]|\\.)*"|[\w.-]+|.)/u.exec(text.slice(offset))?.[0] ?? '';
+  return { from: from + offset, to: from + offset + token.length };
+}
+
+function diagnosticsFor(error: Error | undefined, doc: Text): Diagnostic[] {
+  return problemsOf(error)
+    .filter(({ line }) => line !== undefined)
+    .map((problem) => ({
+      ...rangeOf(problem, doc),
+      severity: 'error',
+      message: describeProblem(problem),
+    }));
+}
+
+function Problems({ error, onPick }: { error: Error; onPick: (problem: Problem) => void }): VNode {
+  const problems = problemsOf(error);
+  if (problems[0]?.line === undefined) return <ErrorNotice title="1 problem" error={error} />;
+  return (
+    <Notice title={plural(problems.length, 'problem')}>
+      <ul class="problems">
+        {problems.map((problem, index) => (
+          <li key={index}>
+            <button type="button" class="link" onClick={() => onPick(problem)}>
+              Line {problem.line}, column {problem.column}
+            </button>{' '}
+            {describeProblem(problem)}
+          </li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
+
+export function Editor(props: EditorProps): VNode {
+  const { text, error } = props;
+  const container = useRef<HTMLDivElement>(null);
+  const editor = useRef<EditorView>(null);
+
+  useLayoutEffect(() => {
+    const parent = container.current as HTMLDivElement;
+    const view = new EditorView({ parent, doc: text, extensions: extensionsFor(props) });
+    editor.current = view;
+    return () => view.destroy();
+  }, []);
+
+  useLayoutEffect(() => {
+    const view = editor.current as EditorView;
+    if (!view.state.doc.eq(view.state.toText(text))) {
+      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
+    }
+    view.dispatch(setDiagnostics(view.state, diagnosticsFor(error, view.state.doc)));
+  }, [text, error]);
+
+  function reveal(problem: Problem): void {
+    const view = editor.current as EditorView;
+    const { from, to } = rangeOf(problem, view.state.doc);
+    view.dispatch({ selection: { anchor: from, head: to }, scrollIntoView: true });
+    view.focus();
+  }
+  return (
+    <>
+      <div ref={container} class="editor" />
+      {error && <Problems error={error} onPick={reveal} />}
+    </>
+  );
+}

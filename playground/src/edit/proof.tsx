@@ -1,0 +1,78 @@
+import type { VNode } from 'preact';
+import type { Verdict } from 'retrywise/testing';
+import { formatCount, plural } from '../format.ts';
+import { search, update } from '../state/scenario.ts';
+import { ClientForm, type Setup } from '../timeline/setup.tsx';
+import { Card } from '../ui/card.tsx';
+import { Code } from '../ui/code.tsx';
+import { Checkbox, NumberField } from '../ui/fields.tsx';
+import { ErrorNotice, Notice } from '../ui/notice.tsx';
+import { RunButton, TimelineButton } from './buttons.tsx';
+import { Job } from './job.ts';
+import type { Task } from './worker.ts';
+
+const job = new Job<Verdict>();
+
+function VerdictNotice({ verdict }: { verdict: Verdict }): VNode {
+  if (!verdict.proved) {
+    return (
+      <Notice title={`Counterexample: it breaks ${verdict.guarantee}`}>
+        <Code label="The counterexample">{verdict.story.replace(/^ {2}/gm, '').trimEnd()}</Code>
+        <TimelineButton label="Open in the timeline" sequence={verdict.faults} />
+      </Notice>
+    );
+  }
+  return (
+    <Notice title="Proved, for this model" tone="good">
+      <p>
+        All five guarantees held in {formatCount(verdict.sequences)} sequences of faults.
+        {verdict.setAside > 0 &&
+          ` The look-up race was set aside in ${formatCount(verdict.setAside)}.`}
+      </p>
+      <details>
+        <summary>It rests on {plural(verdict.assumptions.length, 'assumption')}</summary>
+        <ul>
+          {verdict.assumptions.map((assumption) => (
+            <li key={assumption}>{assumption}</li>
+          ))}
+        </ul>
+      </details>
+    </Notice>
+  );
+}
+
+export function ProofCard({ setup }: { setup: Setup }): VNode {
+  const options = { ...setup.options, ...search.value };
+  const task: Task = { type: 'prove', policy: setup.policy.document, options };
+  const result = job.resultFor(task);
+  return (
+    <Card title="Proof" aside={<RunButton label="Prove" job={job} task={task} />}>
+      <ClientForm provider={setup.options.model} />
+      <details>
+        <summary>Search limits</summary>
+        <div class="fields">
+          <NumberField
+            label="Most crashes and pauses"
+            value={search.value.interruptions}
+            max={5}
+            onChange={(interruptions) => update(search, { interruptions })}
+          />
+        </div>
+        <Checkbox
+          label="Let a send commit and fail just after an absent look-up"
+          value={search.value.lookUpRace}
+          onChange={(lookUpRace) => update(search, { lookUpRace })}
+        />
+      </details>
+      <div aria-live="polite">
+        {result?.error && <ErrorNotice title="No verdict" error={result.error} />}
+        {result?.value && <VerdictNotice verdict={result.value} />}
+        {!result && (
+          <p class="placeholder">
+            {job.isRunning ? 'Searching…' : 'Look for a sequence of faults that pays twice.'}
+          </p>
+        )}
+      </div>
+    </Card>
+  );
+}

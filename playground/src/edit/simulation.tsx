@@ -1,0 +1,134 @@
+import * as Plot from '@observablehq/plot';
+import type { VNode } from 'preact';
+import type { Summary } from 'retrywise/testing';
+import { formatCount, formatDuration, plural } from '../format.ts';
+import { simulation, update } from '../state/scenario.ts';
+import type { Setup } from '../timeline/setup.tsx';
+import { Card } from '../ui/card.tsx';
+import { Chart, Legend } from '../ui/chart.tsx';
+import { NumberField } from '../ui/fields.tsx';
+import { ErrorNotice } from '../ui/notice.tsx';
+import { RunButton, TimelineButton } from './buttons.tsx';
+import { Job } from './job.ts';
+import type { Simulation, Task } from './worker.ts';
+
+const job = new Job<Simulation>();
+
+const CLIENTS = [
+  { name: 'retrywise', label: 'retrywise', color: 'var(--info)' },
+  { name: 'plain', label: 'Plain loop', color: 'var(--warn-mark)' },
+] as const;
+
+const FIGURES: [label: string, read: (summary: Summary) => string, isHarm?: true][] = [
+  ['Took effect twice or more', ({ duplicates }) => formatCount(duplicates), true],
+  ['Reported a false outcome', ({ falseOutcomes }) => formatCount(falseOutcomes), true],
+  ['Completed exactly once', ({ completed }) => formatCount(completed)],
+  ['Ended as unknown', ({ unknown }) => formatCount(unknown)],
+  ['Sends', ({ sends }) => formatCount(sends)],
+  ['Look-ups', ({ lookUps }) => formatCount(lookUps)],
+  ['Median time', ({ latency }) => formatDuration(latency.p50Ms)],
+  ['99th percentile', ({ latency }) => formatDuration(latency.p99Ms)],
+];
+
+function latencyPlot(report: Simulation, width: number): Plot.PlotOptions {
+  const buckets = CLIENTS.flatMap(({ name, color }) =>
+    report[name].histogram.map((bucket) => ({ ...bucket, name, color })),
+  );
+  const edges = report.plain.histogram.map(({ toMs }) => toMs);
+  const labelEvery = Math.ceil((edges.length * 75) / width);
+  return {
+    height: 180,
+    marginLeft: 44,
+    marginRight: 24,
+    fx: {
+      label: null,
+      axis: 'bottom',
+      padding: 0.2,
+      ticks: edges.filter((_, index) => index % labelEvery === 0),
+      tickFormat: (ms: number) => `≤ ${formatDuration(ms)}`,
+    },
+    x: { axis: null, domain: CLIENTS.map(({ name }) => name) },
+    // Nearly every operation is quick, and a linear scale would hide the slow ones.
+    y: { type: 'sqrt', label: null, grid: true, ticks: 3, tickFormat: '~s' },
+    color: { type: 'identity' },
+    marks: [
+      Plot.barY(buckets, { fx: 'toMs', x: 'name', y: 'count', fill: 'color', title: 'count' }),
+    ],
+  };
+}
+
+function Results({ report }: { report: Simulation }): VNode {
+  const { retrywise, plain } = report.duplicateFaults;
+  return (
+    <>
+      <table class="figures">
+        <thead>
+          <tr>
+            <th scope="col">{plural(report.operations, 'operation')}</th>
+            {CLIENTS.map(({ label }) => (
+              <th key={label} scope="col">
+                {label}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {FIGURES.map(([label, read, isHarm]) => (
+            <tr key={label}>
+              <th scope="row">{label}</th>
+              {CLIENTS.map(({ name }) => (
+                <td key={name} class={isHarm && read(report[name]) !== '0' ? 'harm' : undefined}>
+                  {read(report[name])}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <div class="row">
+        {retrywise && (
+          <TimelineButton label="See this policy’s first duplicate" sequence={retrywise} />
+        )}
+        {plain && <TimelineButton label="See the plain loop’s first duplicate" sequence={plain} />}
+      </div>
+      <h3>Operations by time taken, on a square-root scale</h3>
+      <Chart label="Operations by time taken" options={(width) => latencyPlot(report, width)} />
+      <Legend items={CLIENTS.map(({ color, label }) => [color, label])} />
+    </>
+  );
+}
+
+export function SimulationCard({ setup }: { setup: Setup }): VNode {
+  const options = { ...setup.options, ...simulation.value };
+  const task: Task = { type: 'simulate', policy: setup.policy.document, options };
+  const result = job.resultFor(task);
+  return (
+    <Card title="Simulation" aside={<RunButton label="Simulate" job={job} task={task} />}>
+      <div class="fields">
+        <NumberField
+          label="Operations"
+          value={options.operations}
+          min={1}
+          max={5_000_000}
+          onChange={(operations) => update(simulation, { operations })}
+        />
+        <NumberField
+          label="Seed"
+          value={options.seed}
+          max={2 ** 32 - 1}
+          onChange={(seed) => update(simulation, { seed })}
+        />
+      </div>
+      <p class="hint">
+        About one send in five goes wrong. That is a chosen mix, not a measurement of any provider.
+      </p>
+      {result?.error && <ErrorNotice title="The simulation did not run" error={result.error} />}
+      {result?.value && <Results report={result.value} />}
+      {!result && (
+        <p class="placeholder">
+          {job.isRunning ? 'Simulating…' : 'Compare the policy with a plain loop on a bad day.'}
+        </p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,36 @@
+import type { Fault, FaultKind, Model } from 'retrywise/testing';
+
+interface FaultForm {
+  label: string;
+  /** What `ms` means, if the kind has a duration. */
+  duration?: string;
+  /** The model's replies that `variant` chooses among. */
+  replies?: Exclude<keyof Model['replies'], 'success'>;
+  canLoseReply?: true;
+}
+
+const HANDLED = { duration: 'Seconds of work', canLoseReply: true } as const;
+
+export const FAULT_FORMS: Record<FaultKind, FaultForm> = {
+  none: { label: 'Nothing goes wrong', ...HANDLED },
+  unsent: { label: 'Connection refused' },
+  'lost-request': { label: 'Request lost', canLoseReply: true },
+  'late-request': { label: 'Request arrives late', duration: 'Seconds late', canLoseReply: true },
+  'lost-reply': { label: 'Reply lost', ...HANDLED },
+  'cut-off': { label: 'Reply cut off', ...HANDLED },
+  'error-before-commit': { label: '5xx, nothing done', replies: 'serverErrors', ...HANDLED },
+  'error-after-commit': { label: '5xx after taking effect', replies: 'serverErrors', ...HANDLED },
+  'slow-commit': { label: 'Takes effect slowly', ...HANDLED },
+  'rate-limit': { label: 'Rate limited', replies: 'rateLimits', canLoseReply: true },
+  rejection: { label: 'Rejected', replies: 'rejections', canLoseReply: true },
+  crash: { label: 'Client crashes and resumes', duration: 'Seconds down' },
+  pause: { label: 'Client freezes', duration: 'Seconds frozen' },
+  'look-up-fails': { label: 'Look-up fails', duration: 'Seconds failing' },
+};
+
+export const PRESETS: readonly [label: string, faults: Fault[]][] = [
+  ['Lost reply, then a crash', [{ kind: 'lost-reply' }, { kind: 'crash', ms: 25_000 }]],
+  ['5xx after paying', [{ kind: 'error-after-commit' }]],
+  ['Slow provider', [{ kind: 'slow-commit' }]],
+  ['A bad minute', [{ kind: 'rate-limit' }, { kind: 'lost-request' }, { kind: 'lost-reply' }]],
+];
