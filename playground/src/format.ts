@@ -35,5 +35,5 @@ export function plural(count: number, noun: string): string {
 }
 
 export function formatJson(value: unknown): string {
-  return `${stringify(value, { maxLength: 76 })}\n`;
+  return `${stringify(value, { maxLength: 60 })}\n`;
 }

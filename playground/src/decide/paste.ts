@@ -81,10 +81,22 @@ function readVerbose(lines: string[]): Exchange {
   return exchange;
 }
 
+/** `curl -w '%{http_code}'` prints the status after the body. */
+function readStatusLast(lines: string[]): Exchange {
+  const text = lines.join('\n').trim();
+  const end = endOfJson(text) ?? text.length;
+  const status = BARE_STATUS.exec(text.slice(end).trim().split('\n')[0] ?? '');
+  return { heads: status ? [headOf(status)] : [], body: [text.slice(0, end)] };
+}
+
 function readPlain(lines: string[]): Exchange {
   const pattern = lines.some((line) => STATUS_LINE.test(line)) ? STATUS_LINE : BARE_STATUS;
   const heads: Head[] = [];
   let at = lines.findIndex((line) => pattern.test(line));
+  const jsonAt = lines.findIndex((line) => line.startsWith('{'));
+  if (pattern === BARE_STATUS && jsonAt >= 0 && (at < 0 || jsonAt < at)) {
+    return readStatusLast(lines.slice(jsonAt));
+  }
   let status = pattern.exec(lines[at] ?? '');
   while (status) {
     const head = headOf(status);

@@ -65,7 +65,7 @@ function Toolbar(): VNode {
     <>
       <div class="row">
         <button type="button" onClick={startPolicy}>
-          New policy
+          New
         </button>
         <button type="button" onClick={() => picker.current?.click()}>
           Import
@@ -142,7 +142,7 @@ export function Documents(): VNode {
     />
   );
   return (
-    <Card title="Documents" aside={chooser}>
+    <Card title="Documents" class="documents" aside={chooser}>
       <Toolbar />
       <Shown key={slot.value} />
     </Card>

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import type { Verdict } from 'retrywise/testing';
+import { trace, type Verdict } from 'retrywise/testing';
 import { formatCount, plural } from '../format.ts';
 import { search, update } from '../state/scenario.ts';
 import { ClientForm, type Setup } from '../timeline/setup.tsx';
+import { Story } from '../timeline/story.tsx';
 import { Card } from '../ui/card.tsx';
-import { Code } from '../ui/code.tsx';
 import { Checkbox, NumberField } from '../ui/fields.tsx';
 import { ErrorNotice, Notice } from '../ui/notice.tsx';
 import { RunButton, TimelineButton } from './buttons.tsx';
@@ -13,12 +13,14 @@ import type { Task } from './worker.ts';
 
 const job = new Job<Verdict>();
 
-function VerdictNotice({ verdict }: { verdict: Verdict }): VNode {
+function VerdictNotice({ verdict, setup }: { verdict: Verdict; setup: Setup }): VNode {
   if (!verdict.proved) {
+    const { faults } = verdict;
     return (
       <Notice title={`Counterexample: it breaks ${verdict.guarantee}`}>
-        <Code label="The counterexample">{verdict.story.replace(/^ {2}/gm, '').trimEnd()}</Code>
-        <TimelineButton label="Open in the timeline" sequence={verdict.faults} />
+        <Story events={trace(setup.policy, { ...setup.options, faults }).retrywise.events} />
+        <p>{verdict.message}</p>
+        <TimelineButton label="Open in the timeline" sequence={faults} />
       </Notice>
     );
   }
@@ -66,7 +68,7 @@ export function ProofCard({ setup }: { setup: Setup }): VNode {
       </details>
       <div aria-live="polite">
         {result?.error && <ErrorNotice title="No verdict" error={result.error} />}
-        {result?.value && <VerdictNotice verdict={result.value} />}
+        {result?.value && <VerdictNotice verdict={result.value} setup={setup} />}
         {!result && (
           <p class="placeholder">
             {job.isRunning ? 'Searching…' : 'Look for a sequence of faults that pays twice.'}

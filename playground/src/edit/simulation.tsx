@@ -35,10 +35,10 @@ function latencyPlot(report: Simulation, width: number): Plot.PlotOptions {
     report[name].histogram.map((bucket) => ({ ...bucket, name, color })),
   );
   const edges = report.plain.histogram.map(({ toMs }) => toMs);
-  const labelEvery = Math.ceil((edges.length * 75) / width);
+  const labelEvery = Math.ceil((edges.length * 90) / width);
   return {
     height: 180,
-    marginLeft: 44,
+    marginLeft: 16 + formatCount(report.operations).length * 6,
     marginRight: 24,
     fx: {
       label: null,
@@ -49,7 +49,7 @@ function latencyPlot(report: Simulation, width: number): Plot.PlotOptions {
     },
     x: { axis: null, domain: CLIENTS.map(({ name }) => name) },
     // Nearly every operation is quick, and a linear scale would hide the slow ones.
-    y: { type: 'sqrt', label: null, grid: true, ticks: 3, tickFormat: '~s' },
+    y: { type: 'sqrt', label: null, grid: true, ticks: 3, tickFormat: formatCount },
     color: { type: 'identity' },
     marks: [
       Plot.barY(buckets, { fx: 'toMs', x: 'name', y: 'count', fill: 'color', title: 'count' }),

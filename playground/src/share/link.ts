@@ -6,7 +6,7 @@ import { view } from '../state/navigation.ts';
 import * as state from '../state/scenario.ts';
 import { draftOf, openDocuments, policy, slot } from '../state/workspace.ts';
 import { type LinkContent, pack, unpack } from './format.ts';
-import { barePath, shareableResponse } from './redact.ts';
+import { shareablePath, shareableResponse } from './redact.ts';
 
 export function makeLink(): { url: string; response: string } {
   const text = draftOf('policy');
@@ -19,7 +19,7 @@ export function makeLink(): { url: string; response: string } {
     model: text === undefined ? draftOf('model') : modelText.value,
     scenario: {
       response,
-      attempt: { ...attempt, path: barePath(attempt.path) },
+      attempt: { ...attempt, path: shareablePath(attempt.path, policy.value.value) },
       client: state.client.value,
       faults: state.faults.value,
       search: state.search.value,

@@ -38,6 +38,16 @@ export function shareableResponse(
   return paste && policy ? writeResponse(redact(paste.response, policy, attempt)) : '';
 }
 
+/** A path can be a credential too, so it is shared only where it can change the decision. */
+export function shareablePath(
+  path: string | undefined,
+  policy: Policy | undefined,
+): string | undefined {
+  const { key, replay, rules } = policy?.document ?? {};
+  const isRead = key?.paths || replay?.byPath || rules?.some(({ when }) => when?.path);
+  return isRead ? barePath(path) : undefined;
+}
+
 /** Without a query, a fragment or a URL's user and password. */
 export function barePath(path: string | undefined): string | undefined {
   return path?.replace(/^\w+:\/\/[^/]*/, '').replace(/[?#].*/s, '') || undefined;

@@ -53,7 +53,7 @@ export function SchemeForm(): VNode {
   const [isRevealed, setRevealed] = useState(false);
   return (
     <Card title="Scheme and secret">
-      <div class="fields">
+      <div class="fields roomy">
         <Select
           label="Scheme"
           value={signing.value.scheme}

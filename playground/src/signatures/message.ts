@@ -42,7 +42,14 @@ function readTime(text: string): number {
   throw new Error('Give the time as Unix seconds, or in the form 2030-01-31T09:00:00Z.');
 }
 
-export function toMessage({ id, method, url, body, lineBreak, time }: Draft): Message {
+export function toMessage({
+  id,
+  method,
+  url,
+  body,
+  lineBreak,
+  time,
+}: Draft): Message & { body: string } {
   return { id, method, url, body: body.replace(/\r?\n/g, lineBreak), nowMs: readTime(time.trim()) };
 }
 

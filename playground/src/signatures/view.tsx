@@ -9,6 +9,7 @@ import { CopyButton } from '../ui/copy-button.tsx';
 import { ErrorNotice, Notice } from '../ui/notice.tsx';
 import { MessageForm, SchemeForm } from './forms.tsx';
 import { draft, readHeaders, toMessage } from './message.ts';
+import { explainMismatch } from './mismatch.ts';
 import { partsUsed, schemeFor } from './schemes.ts';
 import { SignedString } from './signed-string.tsx';
 
@@ -56,18 +57,20 @@ function Signature({ signer }: { signer: Signer }): VNode {
 }
 
 function Verification({ signer }: { signer: Signer }): VNode {
-  const headers = readHeaders(draft.value.headers);
-  const message = (): Parameters<Signer['verify']>[0] => ({ ...toMessage(draft.value), headers });
-  const { value: verified, error } = capture(() => signer.verify(message()));
-  const bytes = capture(() => signer.signedBytes(message())).value;
+  const { value: given, error: badInput } = capture(() => toMessage(draft.value));
+  if (badInput) return <ErrorNotice title="It cannot be checked" error={badInput} />;
+  const message = { ...given, headers: readHeaders(draft.value.headers) };
+  const { value: verified, error } = capture(() => signer.verify(message));
+  const code = error instanceof VerifyError ? error.code : undefined;
+  const explanation = code === 'signature_mismatch' && explainMismatch(signer, message);
+  const bytes = capture(() => signer.signedBytes(message)).value;
   return (
     <>
       <Card title="Verdict">
         {error ? (
-          <ErrorNotice
-            title={error instanceof VerifyError ? `Refused: ${error.code}` : 'It cannot be checked'}
-            error={error}
-          />
+          <ErrorNotice title={code ? `Refused: ${code}` : 'It cannot be checked'} error={error}>
+            {explanation && <p>{explanation}</p>}
+          </ErrorNotice>
         ) : (
           <div role="status">
             <Notice title="The signature is genuine" tone="good">

@@ -10,12 +10,7 @@ content-type: text/html
 
 export const responseText = signal(WORKED_EXAMPLE);
 
-export const attempt = signal<Scenario['attempt']>({
-  number: 1,
-  method: 'POST',
-  elapsedMs: 400,
-  canCheck: true,
-});
+export const attempt = signal<Scenario['attempt']>({ number: 1, method: 'POST' });
 
 export const client = signal<Scenario['client']>({ check: true, repeatable: false });
 export const faults = signal<Fault[]>([{ kind: 'lost-reply' }, { kind: 'crash', ms: 25_000 }]);

@@ -5,10 +5,11 @@ import { capture } from '../result.ts';
 import { faults } from '../state/scenario.ts';
 import { Card, Intro } from '../ui/card.tsx';
 import { Chart } from '../ui/chart.tsx';
-import { ErrorNotice, Notice } from '../ui/notice.tsx';
+import { ErrorNotice } from '../ui/notice.tsx';
 import { FaultList } from './fault-list.tsx';
 import { axisEnd, timelinePlot } from './plot.ts';
 import { ClientForm, currentSetup, type Setup, SetupProblem } from './setup.tsx';
+import { Story } from './story.tsx';
 
 function Ledger({ commits }: { commits: number }): VNode {
   const times = ['Never took effect', 'Took effect once', 'Took effect twice'][commits];
@@ -33,19 +34,13 @@ function Run(props: { title: string; timeline: Timeline; endMs: number }): VNode
         options={(width) => timelinePlot(timeline, endMs, width)}
       />
       {violations.map(({ guarantee, message }) => (
-        <Notice key={guarantee} title={`Breaks ${guarantee}`} tone="warn">
-          <p>{message}</p>
-        </Notice>
+        <p key={guarantee} class="complaint">
+          {message} That breaks <code>{guarantee}</code>.
+        </p>
       ))}
       <details>
         <summary>Step by step</summary>
-        <ol class="story">
-          {events.map(({ atMs, text }, index) => (
-            <li key={index}>
-              <span class="muted">{formatDuration(atMs)}</span> {text}
-            </li>
-          ))}
-        </ol>
+        <Story events={events} />
       </details>
     </Card>
   );
@@ -63,7 +58,7 @@ function Runs({ setup }: { setup: Setup }): VNode {
       <Run title="A plain retry loop" timeline={runs.plain} endMs={endMs} />
       <p class="hint">
         The plain loop keeps one key, even across a crash, and honours every wait. It retries
-        network errors, 429 and 5xx, and never looks anything up.
+        network errors, 429 and 5xx, and has no look-up.
       </p>
     </>
   );

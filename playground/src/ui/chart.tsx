@@ -35,7 +35,7 @@ const TICK_STEPS = [
   ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
   ...[1, 2, 5, 10, 30].map((count) => count * DAY),
 ].sort((one, other) => one - other);
-const PIXELS_PER_TICK = 85;
+const PIXELS_PER_TICK = 70;
 
 /** An axis of milliseconds from zero, with ticks at round times. */
 export function timeAxis(endMs: number, width: number): NonNullable<PlotOptions['x']> {

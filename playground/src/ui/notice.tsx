@@ -32,7 +32,7 @@ export function ErrorNotice({ error, children, ...props }: NoticeProps & { error
   return (
     <Notice {...props}>
       {problems.length === 0 ? (
-        <p class="sentence">{error.message}</p>
+        <p class="sentence">{error.message.replace(/\.?$/, '.')}</p>
       ) : (
         <ul>
           {problems.map((problem) => (

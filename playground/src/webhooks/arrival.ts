@@ -43,7 +43,7 @@ export function describeAnswer(
     headline: `It arrives after ${formatRange(earliestMs, last.latestMs)}`,
     detail:
       first === last
-        ? `That is attempt ${last.attempt}, ${formatRange(earliestMs - outageMs, last.latestMs - outageMs)} after the endpoint is back.`
+        ? `Attempt ${last.attempt} delivers it, ${formatRange(earliestMs - outageMs, last.latestMs - outageMs)} after the endpoint is back.`
         : `Jitter decides: attempt ${first.attempt} may just miss the outage, and attempt ${last.attempt} is sure to.`,
   };
 }

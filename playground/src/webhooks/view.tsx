@@ -22,6 +22,11 @@ const CHOICES: [ScheduleName, string][] = [
   ['svix', 'Svix'],
 ];
 const COLORS = { failed: 'var(--bad)', arrives: 'var(--good)', spare: 'var(--neutral)' };
+const LEGEND: [string, string][] = [
+  [COLORS.failed, 'Fails'],
+  [COLORS.arrives, 'Can deliver it'],
+  [COLORS.spare, 'Not needed'],
+];
 
 /** A policy with no schedule of its own gives way to Weav's. */
 function chosenSchedule(): [ScheduleName, Schedule] {
@@ -114,7 +119,9 @@ export function WebhooksView(): VNode {
             </div>
             <p class="hint">
               This assumes that each attempt fails at once and asks for no longer wait.
-              {policy.value.value && !own && ' The chosen provider’s policy has no schedule.'}
+              {policy.value.value &&
+                !own &&
+                ` The ${policy.value.value.name} policy has no webhook schedule of its own.`}
             </p>
           </Card>
           <Card title="Attempts over time" aside={zoom}>
@@ -125,9 +132,7 @@ export function WebhooksView(): VNode {
             <Legend
               items={[
                 ['var(--outage)', 'Endpoint down'],
-                [COLORS.failed, 'Fails'],
-                [COLORS.arrives, 'Can deliver it'],
-                [COLORS.spare, 'Not needed'],
+                ...LEGEND.filter(([color]) => plotted.some((band) => band.color === color)),
               ]}
             />
             <p class="hint">Each band runs from no jitter to the most.</p>

@@ -82,3 +82,9 @@ export async function assertAccessible(page) {
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
   assert.deepEqual(serious, []);
 }
+
+/** How often the write took effect: with the policy, and with the plain loop. */
+export function commitsOf(page) {
+  const badges = page.locator('[data-commits]');
+  return badges.evaluateAll((all) => all.map(({ dataset }) => Number(dataset.commits)));
+}

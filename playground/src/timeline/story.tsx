@@ -1,0 +1,15 @@
+import type { VNode } from 'preact';
+import type { TraceEvent } from 'retrywise/testing';
+import { formatDuration } from '../format.ts';
+
+export function Story({ events }: { events: TraceEvent[] }): VNode {
+  return (
+    <ol class="story">
+      {events.map(({ atMs, text }, index) => (
+        <li key={index}>
+          <span class="muted">{formatDuration(atMs)}</span> {text}
+        </li>
+      ))}
+    </ol>
+  );
+}
