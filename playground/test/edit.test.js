@@ -47,7 +47,9 @@ test('names and values are completed from the schema', async (t) => {
     ['"unr', 'unreplayed'],
   ]) {
     await page.keyboard.type(typed);
-    await page.getByRole('listbox').getByRole('option', { name: offered }).click();
+    // A list made for an earlier keystroke stays on screen, disabled.
+    const list = page.locator('.cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)');
+    await list.getByRole('option', { name: offered }).click();
   }
   assert.equal(
     await documentText(page),

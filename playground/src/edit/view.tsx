@@ -30,7 +30,8 @@ export function EditView(): VNode {
   return (
     <>
       <Intro title="Can this policy pay twice?">
-        Edit it, then check it against a model of the provider. Every other view follows your edits.
+        Edit it, then check it against a model of the provider. Decide and Timeline follow your
+        edits.
       </Intro>
       <div class="columns halves">
         <Documents />

@@ -33,7 +33,7 @@ export type MessagePart = 'id' | 'method' | 'url';
 
 /** Asks the signer which parts it uses, by changing each in turn. */
 export function partsUsed(signer: Signer): MessagePart[] {
-  const body = signer.stamp({ body: '{"sent_at":0}', nowMs: 0 });
+  const body = signer.stamp({ body: '{}', nowMs: 0 });
   const message = { body, nowMs: 0, id: 'a', method: 'POST', url: 'https://a.example/a' };
   const changes = { id: 'b', method: 'PUT', url: 'https://b.example/b' };
   const sign = (change: object): string => JSON.stringify(signer.sign({ ...message, ...change }));
