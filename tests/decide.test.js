@@ -125,6 +125,12 @@ test('elapsed time that no clock can continue is not carried', () => {
   );
 });
 
+test('with no clock, long waits still use up the window', () => {
+  const busy = { status: 503, headers: { 'retry-after': '54000' } };
+  const first = weav.decide(busy, plain);
+  assert.deepEqual([first.action, weav.decide(busy, first.next).action], ['wait', 'check']);
+});
+
 test('doubt from before begin is of unknown age', () => {
   assert.equal(zay.decide({ error: 'timeout' }, zay.begin({ uncertain: true })).action, 'check');
 });

@@ -86,9 +86,9 @@ impl Policy {
         }
     }
 
-    /// A window longer than this holds for a whole call, so the elapsed time need not be known.
+    /// A window longer than this holds for a whole ordinary call, so the elapsed time need not be known.
     fn longest_call(&self, attempt: &Attempt) -> u64 {
-        let round = millis(self.timeout()) + self.wait_allowed(attempt);
+        let round = millis(self.timeout()) + millis(self.patience());
         round.saturating_mul(self.attempts_allowed(attempt))
     }
 }

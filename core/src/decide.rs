@@ -40,9 +40,13 @@ impl Policy {
         let attempt = attempt.into();
         attempt.validate()?;
         let (now, elapsed) = (attempt.now, attempt.elapsed_ms());
-        let age = Age { elapsed: elapsed.unwrap_or(0), exact: elapsed.is_some() };
+        // With no clock, the waits so far are the least that can have passed.
+        let age = Age {
+            elapsed: elapsed.unwrap_or(millis(attempt.sent_after)),
+            exact: elapsed.is_some(),
+        };
         let mut decision = self.judge(&response.into(), attempt, age);
-        decision.carry_time(now, elapsed);
+        decision.carry_time(now, age);
         Ok(decision)
     }
 
@@ -81,6 +85,10 @@ impl Policy {
         let matched = self.find_rule(response, attempt, &mut findings);
         let rule = matched.map(|(_, rule)| rule);
         let effect = rule.map_or(Effect::unexplained(response), |rule| rule.effect);
+        // A 429 turns a send away, so the only doubt that it can raise is about one running now.
+        let turned_away = matches!(response, Response::Reply(Reply { status: 429, .. }));
+        let first_doubt =
+            effect == Effect::Possible && !matches!(attempt.doubt, Doubt::Since { .. });
         attempt.note(effect, age);
 
         let asked = match response {
@@ -92,7 +100,7 @@ impl Policy {
         let asked = asked.or(rule.and_then(|rule| rule.default_wait_ms).map(Wait::Ms));
         let assurance = match rule {
             Some(rule) if rule.safe_to_resend.contains(&attempt.method) => Assurance::Documented,
-            _ if effect == Effect::Running => Assurance::KeyHeld,
+            _ if effect == Effect::Running || turned_away && first_doubt => Assurance::KeyHeld,
             _ => Assurance::None,
         };
         let delay;
@@ -167,14 +175,13 @@ impl Attempt {
 
 impl Decision {
     /// Gives `next` the time, as far as it is known.
-    fn carry_time(&mut self, now: Option<Timestamp>, elapsed: Option<u64>) {
+    fn carry_time(&mut self, now: Option<Timestamp>, age: Age) {
         let Self { next, action, .. } = self;
-        if let Some(elapsed) = elapsed {
-            let delay =
-                if matches!(action, Action::Stop { .. }) { 0 } else { millis(next.last_delay) };
-            next.sent_after = Duration::from_millis((elapsed + delay).min(MAX_MS));
+        let delay = if matches!(action, Action::Stop { .. }) { 0 } else { millis(next.last_delay) };
+        next.sent_after = Duration::from_millis((age.elapsed + delay).min(MAX_MS));
+        if age.exact {
             // Anchoring afresh keeps later time counting after the clock has stepped back.
-            next.started_at = now.and_then(|now| now.ms().checked_sub(elapsed)).map(Timestamp);
+            next.started_at = now.and_then(|now| now.ms().checked_sub(age.elapsed)).map(Timestamp);
             // With no anchor, the figure would leave out the next attempt's own time.
             next.elapsed = next.started_at.map(|_| next.sent_after);
         } else if let Action::Retry { valid_for, .. }

@@ -47,7 +47,7 @@ test('a decision is in the DOM by the frame after a keystroke', async (t) => {
   for (const [key, action] of [
     ['2', 'fix'],
     ['Backspace', undefined],
-    ['9', 'check'],
+    ['9', 'retry'],
   ]) {
     await responseBox(page).evaluate((box) => {
       const shown = () => document.querySelector('[data-action]')?.dataset.action;

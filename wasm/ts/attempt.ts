@@ -19,7 +19,7 @@ export interface RequestFacts {
   uncertain?: boolean | undefined;
   /** Sends in all, in place of the policy's figure. */
   maxAttempts?: number | undefined;
-  /** The longest wait to accept; a longer one is a `stop`. @default 60000 */
+  /** The longest wait to accept; a longer one is a `stop`. @default the policy's, or none */
   maxWaitMs?: number | undefined;
   /** The time, in epoch milliseconds. @default Date.now() */
   nowMs?: number | undefined;

@@ -178,7 +178,7 @@ impl Operation {
             can_check: call.look_up == LookUp::Available,
             doubt: Doubt::None,
             max_attempts: call.max_attempts,
-            max_wait: call.max_wait,
+            max_wait: Some(call.max_wait.unwrap_or(policy.patience())),
             ..Attempt::from(1)
         };
         attempt.validate()?;

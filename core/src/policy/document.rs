@@ -31,7 +31,8 @@ pub(crate) struct PolicyDocument {
     pub(crate) max_attempts: Option<u64>,
     /// The time limit for one attempt. Default: 30000.
     pub(crate) timeout_ms: Option<u64>,
-    /// The longest wait to sit out; a longer one ends in stop. Default: 60000.
+    /// The longest wait to sit out; a longer one ends in stop. Default: 60000 in a driver, and none
+    /// for decide alone.
     pub(crate) max_wait_ms: Option<u64>,
     /// How long to wait before each resend.
     pub(crate) backoff: Option<Backoff>,

@@ -167,9 +167,15 @@ impl Policy {
         attempt.max_attempts.unwrap_or(self.max_attempts())
     }
 
+    /// The longest wait that a driver sits out, unless its caller says.
+    pub(crate) fn patience(&self) -> Duration {
+        Duration::from_millis(self.0.document.max_wait_ms.unwrap_or(60_000))
+    }
+
+    /// A caller of `decide` may be a queue, so with no limit given, only a timer's applies.
     pub(crate) fn wait_allowed(&self, attempt: &Attempt) -> u64 {
         let limit = attempt.max_wait.map(millis).or(self.0.document.max_wait_ms);
-        limit.unwrap_or(60_000).min(MAX_TIMER_MS)
+        limit.unwrap_or(MAX_TIMER_MS).min(MAX_TIMER_MS)
     }
 }
 
