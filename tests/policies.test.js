@@ -37,6 +37,16 @@ test('every built-in is a document that stands alone and cites its sources', () 
   }
 });
 
+test('errors and policies are recognised across copies of the package', () => {
+  const other = createRequire(import.meta.url)('retrywise');
+  assert.notEqual(other.DocumentError, DocumentError);
+  assert.throws(
+    () => other.definePolicy({}),
+    (error) => error instanceof DocumentError && !(error instanceof retrywise.VerifyError),
+  );
+  assert.ok(other.createClient({ policy: zay }));
+});
+
 test('the shipped schema agrees with definePolicy on shapes', () => {
   const schema = createRequire(import.meta.url)('retrywise/policy.schema.json');
   const valid = new Ajv({ strict: false, validateFormats: false }).compile(schema);

@@ -8,7 +8,7 @@ import { createProbeProject, createProject } from './support/project.js';
 import { route } from './support/runners.js';
 import { startWorker } from './support/wrangler.js';
 
-const WORKERD = { ...EDGE, resends: ['DELETE'] };
+const WORKERD = { ...EDGE, resends: ['DELETE'], hasNodeCrypto: true };
 
 test('a Worker whose clients are made at module scope', async (t) => {
   await using worker = await startWorker(await createProbeProject('worker'));

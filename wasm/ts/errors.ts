@@ -13,6 +13,15 @@ export interface Problem {
   column?: number;
 }
 
+const BRAND = Symbol.for('retrywise.error');
+
+/** Makes `instanceof` hold across copies of the package: ESM, CommonJS and `retrywise/testing`. */
+function brand(type: abstract new (...args: never[]) => Error, kind: string): void {
+  Object.defineProperty(type.prototype, BRAND, { value: kind });
+  const test = (value: { [BRAND]?: string } | null | undefined): boolean => value?.[BRAND] === kind;
+  Object.defineProperty(type, Symbol.hasInstance, { value: test });
+}
+
 /** A policy, scheme, schedule or state that cannot be used. */
 export class DocumentError extends TypeError {
   override name = 'DocumentError';
@@ -51,7 +60,7 @@ export class VerifyError extends Error {
   }
 }
 
-/** A call that did not end `applied`. Test `code` to recognise one from another copy of the package. */
+/** A call that did not end `applied`. */
 export class OutcomeError extends Error {
   override name = 'OutcomeError';
   readonly code: 'outcome_unknown' | 'not_applied';
@@ -65,6 +74,10 @@ export class OutcomeError extends Error {
     Object.defineProperty(this, 'result', { value: result });
   }
 }
+
+brand(DocumentError, 'document');
+brand(VerifyError, 'verify');
+brand(OutcomeError, 'outcome');
 
 type ThrownProblem = [string, string, string, string | null, number, number];
 

@@ -16,7 +16,7 @@ const STAGES: &[Stage] = &[
     ("playground", playground),
 ];
 /// The npm projects beside the package.
-const PROJECTS: &[&str] = &["tests", "node-example", "bench"];
+const PROJECTS: &[&str] = &["tests", "node-example", "bench", "playground"];
 
 /// Marks an error as a missing tool, not a failure.
 #[derive(Debug)]

@@ -40,8 +40,8 @@ function signedMessage(body) {
   return { id, body, nowMs: seconds * 1000, headers };
 }
 
-/** One on each side of 1 KiB, where the host's HMAC takes over. */
-const signed = ['"café ☕"', `"${'café ☕'.repeat(500)}"`].map(signedMessage);
+/** One on each side of the size at which the host's HMAC takes over. */
+const signed = ['"café ☕"', `"${'café ☕'.repeat(1000)}"`].map(signedMessage);
 
 function crash(response, server) {
   server.close();
@@ -108,7 +108,11 @@ export async function conforms(t, traits, runProbe) {
     const common = { text: verified, bytes: verified, altered: 'signature_mismatch' };
     assert.deepEqual(report.signatures, [
       { ...common, headers: signed[0].headers, hostHmacs: 0 },
-      { ...common, headers: signed[1].headers, hostHmacs: traits.hasNodeModules ? 4 : 0 },
+      {
+        ...common,
+        headers: signed[1].headers,
+        hostHmacs: traits.hasNodeModules || traits.hasNodeCrypto ? 4 : 0,
+      },
     ]);
   });
 

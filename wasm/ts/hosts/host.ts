@@ -5,4 +5,6 @@ export interface Host {
   builtin(name: string): unknown;
   /** The size of body from which `node:crypto` repays the cost of calling it. */
   hashesFrom: number;
+  /** It is a Node too old to hand over its modules. */
+  outdated?: boolean;
 }

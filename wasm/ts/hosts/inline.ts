@@ -7,4 +7,5 @@ export const host: Host = {
   module: () => compileInline(encoded as string),
   builtin: (name) => globalThis.process?.getBuiltinModule?.(name),
   hashesFrom: 768,
+  outdated: globalThis.process?.release?.name === 'node' && !globalThis.process.getBuiltinModule,
 };

@@ -1,3 +1,4 @@
+import { host } from '#host';
 import { amount, callback, fields, flag, misuse, text } from '../arguments.js';
 import { concat } from '../bytes.js';
 import { core, limits } from '../engine/core.js';
@@ -104,6 +105,8 @@ function chooseTransport({ fetch, resolve }: SenderOptions): Transport {
   const sockets = fetch ? undefined : socketTransport(resolve);
   if (resolve && !sockets)
     throw misuse('resolve', "needs Node's sockets, and cannot be used with fetch");
+  if (!sockets && !fetch && host.outdated)
+    throw new Error("judging an endpoint's address needs Node 20.16 or later");
   return sockets ?? fetchTransport(fetch);
 }
 
