@@ -56,6 +56,10 @@ const FEATURES: Record<string, (scale: number) => Promise<() => unknown>> = {
     const body = records(2048 * scale);
     return () => sender.deliver({ url, id: 'evt_1', body });
   },
+  async '1,000 concurrent calls of bare fetch, for comparison'(scale) {
+    return () =>
+      Promise.all(Array.from({ length: 1000 * scale }, async () => (await created()).text()));
+  },
   async '1,000 concurrent calls on one signal'(scale) {
     const client = createClient({ policy: weav, fetch: created });
     const { signal } = new AbortController();

@@ -8,7 +8,8 @@ import { median, table } from './measure.ts';
 const SERVER = `require('node:http')
   .createServer((request, response) => request.resume().on('end', () => response.writeHead(201).end('{"id":1}')))
   .listen(0, '127.0.0.1', function () { console.log(this.address().port); });`;
-const CALLS = 4000;
+const CALLS = 1500;
+const ROUNDS = 48;
 
 async function rate(call: () => Promise<unknown>): Promise<number> {
   let left = CALLS;
@@ -45,11 +46,14 @@ export async function run(): Promise<void> {
       send: async () => (await client.send(url, init)).unwrap().response?.text(),
       'client.fetch': async () => (await client.fetch(url, init)).text(),
     }).map(([name, call]) => ({ name, call, rates: [] as number[] }));
-    for (let round = 0; round < 12; round++) {
-      for (const lane of round % 2 ? lanes : lanes.toReversed())
+    for (let round = 0; round < ROUNDS; round++) {
+      // Each takes each place in turn, so that none always pays for another's garbage.
+      const shift = round % lanes.length;
+      const order = [...lanes.slice(shift), ...lanes.slice(0, shift)];
+      for (const lane of round % 8 < 4 ? order : order.toReversed())
         lane.rates.push(await rate(lane.call));
     }
-    const rates = lanes.map(({ rates }) => median(rates.slice(1)));
+    const rates = lanes.map(({ rates }) => median(rates.slice(4)));
     table(
       ['Caller', 'Requests a second', 'Share of bare'],
       lanes.map(({ name }, index) => [

@@ -216,6 +216,16 @@ test('a 201 cut off is applied, and is resent for its body only under replay', a
   }
 });
 
+test('a 2xx whose body cannot be read at all is still applied', async () => {
+  const fetch = async () => {
+    const response = new Response('{}', { status: 201 });
+    await response.text();
+    return response;
+  };
+  const { outcome, attempts } = await quick(http, { fetch }).send('http://127.0.0.1/', post);
+  assert.deepEqual([outcome, attempts.length], ['applied', 1]);
+});
+
 test('a success over the size limit is applied and not resent', async (t) => {
   const server = await serve(t, reply(201, 'x'.repeat(500_000)));
   const { outcome, response } = await quick(weav, { maxResponseBytes: 1000 }).send(

@@ -34,15 +34,18 @@ export class BodyReader {
   readonly chunks: Uint8Array[] = [];
   length = 0;
   ended: boolean;
+  #stream: ReadableStream<Uint8Array> | null | undefined;
   #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
 
   constructor(stream: ReadableStream<Uint8Array> | null | undefined) {
-    this.#reader = stream?.getReader();
+    this.#stream = stream;
     this.ended = !stream;
   }
 
   /** Reads to the end, or until more than `limit` bytes are in. */
   async read(limit: number): Promise<void> {
+    // Not in the constructor: a body that cannot be read must not cost the caller its status.
+    this.#reader ??= this.#stream?.getReader();
     while (this.#reader && !this.ended && this.length <= limit) {
       const { done, value } = await this.#reader.read();
       // A read that is cancelled also reports `done`.
@@ -59,6 +62,6 @@ export class BodyReader {
   /** Lets go of what is unread. Not awaited, since cancelling can hang. */
   release(): void {
     if (!this.ended) this.#reader?.cancel().catch(ignore);
-    this.#reader = undefined;
+    this.#reader = this.#stream = undefined;
   }
 }

@@ -20,7 +20,5 @@ function onOwnConnection(init: Init): Init {
 }
 
 /** The same request, in a form that this runtime's fetch sends only once. */
-export function sentOnce(init: Init): Init {
-  if ('Deno' in globalThis) return withBlobBody(init);
-  return 'Bun' in globalThis ? onOwnConnection(init) : init;
-}
+export const sentOnce: (init: Init) => Init =
+  'Deno' in globalThis ? withBlobBody : 'Bun' in globalThis ? onOwnConnection : (init) => init;

@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
         let node = self.node.filter(|node| kinds.contains(&node.kind));
         if node.is_none() {
             let message = if self.is_absent() { "is missing" } else { "has the wrong type" };
-            self.problems.add(&self.path, message, &format!("Give {wanted}"));
+            self.problems.add(&self.path, message, &["Give ", wanted].concat());
         }
         node
     }
@@ -85,22 +85,23 @@ impl<'a> Reader<'a> {
     fn number(mut self, wanted: &str, step: u64) -> u64 {
         let number = self.expect(&[Kind::Number], wanted).and_then(Node::thousandths);
         let number = number.filter(|number| number % step == 0 && number / 1000 <= MAX_MS);
-        self.problems.require(
-            number.is_some(),
-            &self.path,
-            "is out of range",
-            &format!("Give {wanted}"),
-        );
+        if number.is_none() {
+            self.problems.add(&self.path, "is out of range", &["Give ", wanted].concat());
+        }
         number.unwrap_or(0)
     }
 
     fn variant(mut self, variants: &'static [&'static str]) -> &'a str {
-        let wanted = format!("one of: {}", variants.join(", "));
-        let found = self.expect(&[Kind::String], &wanted).map_or("", |node| &node.text);
-        if variants.contains(&found) {
+        if let Some(found) =
+            self.node.and_then(Node::string).filter(|found| variants.contains(found))
+        {
             return found;
         }
-        self.problems.unknown(&self.path, "is not a known value", found, variants);
+        if let Some(node) =
+            self.expect(&[Kind::String], &["one of: ", &variants.join(", ")].concat())
+        {
+            self.problems.unknown(&self.path, "is not a known value", &node.text, variants);
+        }
         variants.first().unwrap_or(&"")
     }
 
@@ -114,12 +115,14 @@ impl<'a> Reader<'a> {
         self.node = self.expect(&[Kind::Object], "an object in { }");
         let mut seen = 0u64;
         for member in self.node.iter().flat_map(|node| &node.children) {
-            let path = member_path(&self.path, &member.name);
+            let path = || member_path(&self.path, &member.name);
             match fields.iter().position(|field| *field == member.name) {
                 _ if self.problems.is_full() => break,
                 Some(field) if seen >> field & 1 == 0 => seen |= 1 << field,
-                Some(_) => self.problems.add(&path, "is given twice", "Keep one"),
-                None => self.problems.unknown(&path, "is not a known field", &member.name, fields),
+                Some(_) => self.problems.add(&path(), "is given twice", "Keep one"),
+                None => {
+                    self.problems.unknown(&path(), "is not a known field", &member.name, fields)
+                }
             }
         }
         Children { parent: self, fields: Some(fields), position: 0 }
@@ -127,7 +130,7 @@ impl<'a> Reader<'a> {
 }
 
 fn member_path(parent: &str, name: &str) -> String {
-    if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
+    [parent, if parent.is_empty() { "" } else { "." }, name].concat()
 }
 
 impl<'de> Deserializer<'de> for Reader<'_> {

@@ -10,7 +10,7 @@ import { eitherSignal, Guard, guarded, sleep } from '../waiting.js';
 import { Operation, type Shared, Step, seal } from './operation.js';
 import { Reply } from './reply.js';
 import type { Prepared } from './request.js';
-import { Result } from './result.js';
+import { asResponse, Result } from './result.js';
 import type {
   AttemptRecord,
   CallOptions,
@@ -44,7 +44,7 @@ export class Call {
   #found: { value?: unknown } | undefined;
   #error: unknown;
 
-  /** If it `streams`, a successful body is left for the caller to read. */
+  /** If it `streams`, it ends as `fetch` does, and a successful body is left for the caller to read. */
   constructor(
     shared: Shared,
     prepared: Prepared,
@@ -61,7 +61,7 @@ export class Call {
     this.#operation = new Operation(shared, prepared, options, call);
   }
 
-  async run(): Promise<SendResult> {
+  async run(): Promise<SendResult | Response> {
     const operation = this.#operation;
     const { signal, url, request } = this.#prepared;
     if (this.#options.onEvent)
@@ -70,7 +70,7 @@ export class Call {
       for (let prompt = true; ; ) {
         if (signal?.aborted) this.#abort(signal.reason);
         const step = operation.poll(prompt && !this.#options.onEvent);
-        if (step === Step.finish) return this.#result();
+        if (step === Step.finish) return this.#finish();
         prompt = false;
         if (step === Step.send) prompt = (await this.#send()).action === 'done';
         else if (step === Step.lookUp) await this.#lookUp();
@@ -153,24 +153,25 @@ export class Call {
   }
 
   #fetch(guard: Guard): Promise<Response> {
-    const { request, followsRedirects } = this.#operation;
+    const { request, followsRedirects, keyHeader } = this.#operation;
     const { signal, follows } = this.#prepared;
-    const headers = { ...request.headers, ...this.#signature };
-    const keyHeader = this.#operation.keyHeader;
-    if (this.#signature && keyHeader !== null && keyHeader in request.headers)
-      headers[keyHeader] = request.headers[keyHeader] as string;
-    // Called as a plain function: Workers and browsers refuse a fetch that has another `this`.
-    const send = this.#options.fetch ?? fetch;
-    const init = sentOnce({
-      ...this.#forFetch,
+    const headers = { ...request.headers };
+    if (this.#signature) {
+      Object.assign(headers, this.#signature);
+      const key = keyHeader === null ? undefined : request.headers[keyHeader];
+      if (key !== undefined) headers[keyHeader as string] = key;
+    }
+    const init = {
       method: request.method,
       headers,
       body: (request.body ?? null) as BodyInit | null,
-      redirect: follows && followsRedirects ? 'follow' : 'manual',
+      redirect: follows && followsRedirects ? ('follow' as const) : ('manual' as const),
       // A streamed body outlives the guard, and a late abort must still reach it.
       signal: signal && this.#streams ? eitherSignal(guard.signal, signal) : guard.signal,
-    });
-    return send(request.url, init);
+    };
+    // Called as a plain function: Workers and browsers refuse a fetch that has another `this`.
+    const send = this.#options.fetch ?? fetch;
+    return send(request.url, sentOnce(this.#forFetch ? { ...this.#forFetch, ...init } : init));
   }
 
   async #send(): Promise<Ruling> {
@@ -238,14 +239,16 @@ export class Call {
     } catch {}
   }
 
-  #result(): SendResult {
+  #finish(): SendResult | Response {
     const decision = this.#operation.ruling();
+    if (this.#options.onEvent) this.#emit({ type: 'end', decision, sends: this.#attempts.length });
+    if (this.#streams && this.#reply?.ok) return Reply.toResponse(this.#reply);
+
     const snapshot = this.#operation.snapshot(this.#prepared.request);
     const result = new Result(decision, this.#attempts, snapshot);
     if (this.#found) result.value = this.#found.value;
     else if (this.#reply) result.response = this.#reply;
     if (this.#error !== undefined && !this.#found) result.error = this.#error;
-    if (this.#options.onEvent) this.#emit({ type: 'end', decision, sends: this.#attempts.length });
-    return result;
+    return this.#streams ? asResponse(result, this.#prepared.signal) : result;
   }
 }

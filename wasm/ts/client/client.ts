@@ -1,6 +1,5 @@
-import { fields, kindOf, misuse } from '../arguments.js';
+import { fields, misuse } from '../arguments.js';
 import { limits } from '../engine/core.js';
-import { OutcomeError } from '../errors.js';
 import { definePolicy, rulesOf } from '../policy.js';
 import { Call } from './call.js';
 import type { Shared } from './operation.js';
@@ -11,9 +10,8 @@ import {
   createGovernor,
   sortOptions,
 } from './options.js';
-import { Reply } from './reply.js';
 import { prepare, readPending, withRequestOptions } from './request.js';
-import type { Client, ClientOptions, SendOptions, SendResult } from './types.js';
+import type { Client, ClientOptions, SendOptions } from './types.js';
 
 function share(options: ClientOptions): Shared {
   fields(options, CLIENT_FIELDS, 'options');
@@ -33,31 +31,30 @@ function share(options: ClientOptions): Shared {
   return { rules, governor, options: { ...options }, resource: pacing ? resource : undefined };
 }
 
-function asResponse(result: SendResult, signal: AbortSignal | undefined): Response {
-  const { outcome, response, decision, value } = result;
-  if (outcome === 'unknown') throw new OutcomeError(result);
-  if (signal?.aborted && outcome !== 'applied') throw signal.reason;
-  if (response) return Reply.toResponse(response as Reply);
-  if (decision.rule !== 'found') throw new OutcomeError(result);
-  return kindOf(value) === 'Response' ? (value as Response) : Response.json(value ?? null);
-}
-
 /** A client whose calls follow `policy`, and share one retry budget. */
 export function createClient(clientOptions: ClientOptions): Client {
   const shared = share(clientOptions);
 
-  async function call(input: unknown, init: SendOptions, dropIn: boolean): Promise<unknown> {
+  function start(input: unknown, init: SendOptions, dropIn: boolean): Promise<unknown> {
     const [options, given] = sortOptions(shared.options, init, dropIn);
     const forFetch = withRequestOptions(input, given);
     const maxBytes = options.maxRequestBytes ?? limits.body;
     const prepared = prepare(input, init, maxBytes);
     if (forFetch) checkFetchOptions(prepared.request.url, forFetch);
-    if (prepared.pending) {
-      const timeoutMs = Math.min(options.timeoutMs ?? shared.rules.facts()[1], 2 ** 31 - 1);
-      await readPending(prepared, maxBytes, timeoutMs);
+    const run = (): Promise<unknown> =>
+      new Call(shared, prepared, options, init, forFetch, dropIn).run();
+    if (!prepared.pending) return run();
+    const timeoutMs = Math.min(options.timeoutMs ?? shared.rules.facts()[1], 2 ** 31 - 1);
+    return readPending(prepared, maxBytes, timeoutMs).then(run);
+  }
+
+  /** Not `async`, which would add a promise to every call. */
+  function call(input: unknown, init: SendOptions, dropIn: boolean): Promise<unknown> {
+    try {
+      return start(input, init, dropIn);
+    } catch (misused) {
+      return Promise.reject(misused);
     }
-    const result = await new Call(shared, prepared, options, init, forFetch, dropIn).run();
-    return dropIn ? asResponse(result, prepared.signal) : result;
   }
 
   return {

@@ -1,6 +1,8 @@
+import { kindOf } from '../arguments.js';
 import type { Ruling } from '../decision.js';
 import { OutcomeError } from '../errors.js';
 import { type Snapshot, seal } from './operation.js';
+import { Reply } from './reply.js';
 import type { AttemptRecord, OperationState, ReadResponse, SendResult } from './types.js';
 
 export class Result implements SendResult {
@@ -36,4 +38,14 @@ export class Result implements SendResult {
     if (this.outcome !== 'applied') throw new OutcomeError(this);
     return this;
   }
+}
+
+/** What `fetch` would have returned or thrown. */
+export function asResponse(result: SendResult, signal: AbortSignal | undefined): Response {
+  const { outcome, response, decision, value } = result;
+  if (outcome === 'unknown') throw new OutcomeError(result);
+  if (signal?.aborted && outcome !== 'applied') throw signal.reason;
+  if (response) return Reply.toResponse(response as Reply);
+  if (decision.rule !== 'found') throw new OutcomeError(result);
+  return kindOf(value) === 'Response' ? (value as Response) : Response.json(value ?? null);
 }
