@@ -67,7 +67,8 @@ impl Headers for () {
 
 impl Headers for http::HeaderMap {
     fn for_each_value<'a>(&'a self, name: &str, visit: &mut dyn FnMut(&'a [u8])) {
-        if !self.is_empty() {
+        // Among a response's few names, comparing is quicker than parsing and hashing `name`.
+        if let Some(name) = self.keys().find(|known| known.as_str() == name) {
             self.get_all(name).iter().for_each(|value| visit(value.as_bytes()));
         }
     }

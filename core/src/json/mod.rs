@@ -1,5 +1,6 @@
 //! JSON on the `hifijson` lexer, which gives positions, keeps numbers as text and allocates nothing.
 
+pub(crate) mod paths;
 mod problems;
 mod read;
 pub(crate) mod scan;

@@ -42,7 +42,7 @@ impl Problems {
 
     pub(crate) fn body_path(&mut self, path: &str, dotted: Option<&str>) {
         let remedy = "Join names with dots, with * for any element, as in errors.*.code";
-        self.require(dotted.is_none_or(super::scan::Path::is_valid), path, "is not a path", remedy);
+        self.require(dotted.is_none_or(super::paths::is_valid), path, "is not a path", remedy);
     }
 
     /// Whether anything at or under `path` is already known to be wrong.

@@ -8,25 +8,9 @@ use hifijson::num::Lex as _;
 use hifijson::str::{Lex as _, LexAlloc as _};
 use hifijson::token::Lex as _;
 
-use crate::date::digits;
+use super::paths::{Level, Paths};
 
-/// One scan follows at most this many paths: one bit each.
-pub(crate) const MAX_PATHS: usize = 64;
 const MAX_DEPTH: usize = 128;
-
-/// A dotted path such as `errors.*.code`; `*` is any member or element, a number one element.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Path(Vec<Box<[u8]>>);
-
-impl Path {
-    pub(crate) fn new(dotted: &str) -> Self {
-        Self(dotted.as_bytes().split(|byte| *byte == b'.').map(Box::from).collect())
-    }
-
-    pub(crate) fn is_valid(dotted: &str) -> bool {
-        !dotted.as_bytes().split(|byte| *byte == b'.').any(|s| s.is_empty() || s.contains(&b'['))
-    }
-}
 
 /// How a scan ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,16 +24,15 @@ pub(crate) enum Scanned {
 /// Calls `found(path index, span)` for each value at one of `paths`.
 pub(crate) fn scan(
     body: &[u8],
-    paths: &[Path],
+    paths: &Paths,
     found: &mut dyn FnMut(usize, Range<usize>),
 ) -> Scanned {
     let start = if body.starts_with(super::BOM.as_bytes()) { super::BOM.len() } else { 0 };
-    let all = u64::MAX.checked_shr(MAX_PATHS.saturating_sub(paths.len()) as u32).unwrap_or(0);
     let mut scanner = Scanner { body, paths, found };
     // Only an object or an array has anything at a path.
     let end = scanner.token(start).and_then(|(start, first)| match first {
-        b'{' => scanner.children(start + 1, b'}', 0, all),
-        b'[' => scanner.children(start + 1, b']', 0, all),
+        b'{' => scanner.children(start + 1, b'}', 0, u64::MAX),
+        b'[' => scanner.children(start + 1, b']', 0, u64::MAX),
         _ => Err(0),
     });
     match end.map(|end| scanner.token(end)) {
@@ -60,10 +43,11 @@ pub(crate) fn scan(
     }
 }
 
-/// The span of the value at `path` in a well-formed body. Like `JSON.parse`, the last one wins.
-pub(crate) fn find(body: &[u8], path: &Path) -> Result<Option<Range<usize>>, Scanned> {
-    let mut last = None;
-    match scan(body, std::slice::from_ref(path), &mut |_, span| last = Some(span)) {
+/// The span of the value at `dotted` in a well-formed body. Like `JSON.parse`, the last one wins.
+pub(crate) fn find(body: &[u8], dotted: &str) -> Result<Option<Range<usize>>, Scanned> {
+    let (mut paths, mut last) = (Paths::default(), None);
+    paths.add(dotted, 0);
+    match scan(body, &paths, &mut |_, span| last = Some(span)) {
         Scanned::Whole => Ok(last),
         broken => Err(broken),
     }
@@ -72,7 +56,7 @@ pub(crate) fn find(body: &[u8], path: &Path) -> Result<Option<Range<usize>>, Sca
 /// `body` with the value at `dotted` replaced by `json`, or added if it is a top-level field. Every
 /// other byte is kept. `None` if the body is not a JSON object with a place for it.
 pub(crate) fn with_field(body: &[u8], dotted: &str, json: &str) -> Option<Vec<u8>> {
-    if let Some(span) = find(body, &Path::new(dotted)).ok()? {
+    if let Some(span) = find(body, dotted).ok()? {
         return Some([body.get(..span.start)?, json.as_bytes(), body.get(span.end..)?].concat());
     }
     let end = body.trim_ascii_end().strip_suffix(b"}").filter(|_| !dotted.contains('.'))?.len();
@@ -97,7 +81,7 @@ pub(crate) fn scalar(json: &[u8]) -> Option<Cow<'_, [u8]>> {
 
 struct Scanner<'a> {
     body: &'a [u8],
-    paths: &'a [Path],
+    paths: &'a Paths,
     found: &'a mut dyn FnMut(usize, Range<usize>),
 }
 
@@ -106,26 +90,8 @@ struct Scanner<'a> {
 type Offset = Result<usize, usize>;
 
 impl Scanner<'_> {
-    /// `alive` has a bit for each path that has matched down to here.
-    #[inline(always)]
-    fn value(&mut self, start: usize, depth: usize, alive: u64) -> Offset {
-        let end = match self.body.get(start) {
-            Some(b'"') => self.string(start + 1)?.0,
-            Some(b'{') => self.children(start + 1, b'}', depth, alive)?,
-            Some(b'[') => self.children(start + 1, b']', depth, alive)?,
-            _ => self.literal(start)?,
-        };
-        // A value that reaches the end of the input may be a number that was cut.
-        if alive != 0 && end < self.body.len() {
-            for index in bits(alive) {
-                if self.paths.get(index).is_some_and(|path| path.0.len() == depth) {
-                    (self.found)(index, start..end);
-                }
-            }
-        }
-        Ok(end)
-    }
-
+    /// Reads the members or elements up to `close`. `alive` has a bit for each path that has matched
+    /// down to here.
     fn children(&mut self, start: usize, close: u8, depth: usize, alive: u64) -> Offset {
         let (mut at, first) = self.token(start)?;
         if first == close {
@@ -133,15 +99,27 @@ impl Scanner<'_> {
         } else if depth == MAX_DEPTH {
             return Err(0);
         }
+        let level = self.paths.level(depth).filter(|_| alive != 0);
         for position in 0.. {
-            let inner;
+            let matched;
             if close == b'}' {
-                (at, inner) = self.name(at, depth, alive)?;
+                (at, matched) = self.name(at, level)?;
             } else {
-                inner = self.narrow(alive, depth, |step| digits(step) == Some(position));
+                matched = level.map_or(0, |level| level.element(position));
             }
-            let end = self.value(at, depth + 1, inner)?;
-            match self.token(end)? {
+            let alive = alive & matched;
+            let end = match self.body.get(at) {
+                Some(b'"') => self.string(at + 1)?.0,
+                Some(b'{') => self.children(at + 1, b'}', depth + 1, alive)?,
+                Some(b'[') => self.children(at + 1, b']', depth + 1, alive)?,
+                _ => self.literal(at)?,
+            };
+            // Only once something follows: a number at the end of the input may have been cut.
+            let next = self.token(end)?;
+            for index in bits(level.map_or(0, |level| alive & level.ends)) {
+                (self.found)(index, at..end);
+            }
+            match next {
                 (comma, b',') => at = self.token(comma + 1)?.0,
                 (end, byte) if byte == close => return Ok(end + 1),
                 (stray, _) => return Err(stray),
@@ -150,26 +128,22 @@ impl Scanner<'_> {
         Err(at)
     }
 
-    /// Reads a member's name and colon, and narrows `alive` by it.
+    /// Reads a member's name and colon, and gives the paths that take that name.
     #[inline(always)]
-    fn name(&self, start: usize, depth: usize, alive: u64) -> Result<(usize, u64), usize> {
+    fn name(&self, start: usize, level: Option<&Level>) -> Result<(usize, u64), usize> {
         if self.body.get(start) != Some(&b'"') {
             return Err(start);
         }
         let (end, escaped) = self.string(start + 1)?;
-        let alive = match escaped {
-            _ if alive == 0 => 0,
-            false => {
-                let name = self.body.get(start + 1..end - 1).unwrap_or_default();
-                self.narrow(alive, depth, |step| same(step, name))
+        let matched = match level {
+            None => 0,
+            Some(level) if escaped => {
+                level.member(&self.body.get(start..end).and_then(scalar).unwrap_or_default())
             }
-            true => {
-                let name = self.body.get(start..end).and_then(scalar);
-                self.narrow(alive, depth, |step| name.as_deref() == Some(step))
-            }
+            Some(level) => level.member(self.body.get(start + 1..end - 1).unwrap_or_default()),
         };
         match self.token(end)? {
-            (colon, b':') => Ok((self.token(colon + 1)?.0, alive)),
+            (colon, b':') => Ok((self.token(colon + 1)?.0, matched)),
             (stray, _) => Err(stray),
         }
     }
@@ -240,23 +214,6 @@ impl Scanner<'_> {
         let end = self.body.len() - lexer.as_slice().len();
         if valid { Ok(end) } else { Err(end) }
     }
-
-    #[inline(always)]
-    fn narrow(&self, alive: u64, depth: usize, matches: impl Fn(&[u8]) -> bool) -> u64 {
-        let mut kept = 0;
-        for index in bits(alive) {
-            let step = self.paths.get(index).and_then(|path| path.0.get(depth));
-            kept |= u64::from(step.is_some_and(|step| matches!(**step, [b'*']) || matches(step)))
-                << index;
-        }
-        kept
-    }
-}
-
-/// `==` without its call to `memcmp`, which costs more than these short names and codes do.
-#[inline(always)]
-pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! Fixes an operation's one key before its first send.
 
 use super::Call;
-use crate::json::scan::{self, Path};
+use crate::json::scan;
 use crate::policy::condition::any_path_matches;
 use crate::policy::document::KeyPlacement;
 use crate::{Method, Misuse, Policy, json};
@@ -79,7 +79,7 @@ fn key_in_body(placement: &KeyPlacement, call: &Call) -> Option<String> {
     if !scan::may_name(call.body, field) {
         return None;
     }
-    let json = call.body.get(scan::find(call.body, &Path::new(field)).ok()??)?;
+    let json = call.body.get(scan::find(call.body, field).ok()??)?;
     let text = scan::scalar(json)
         .filter(|text| !text.is_empty() && !matches!(json, b"true" | b"false"))?;
     String::from_utf8(text.into_owned()).ok()

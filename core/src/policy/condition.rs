@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::date::digits;
-use crate::json::scan::same;
+use crate::json::paths::same;
 use crate::json::{Problems, Scalar};
 use crate::{Attempt, Failure, Headers, Method, Response};
 

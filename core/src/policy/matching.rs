@@ -6,20 +6,22 @@ use super::Policy;
 use super::condition::{BodyTest, ResponseSet};
 use super::document::{DetailPaths, PolicyDocument, Rule};
 use crate::details::DETAIL_COUNT;
-use crate::json::scan::{self, Path, Scanned};
+use crate::json::paths::Paths;
+use crate::json::scan::{self, Scanned};
 use crate::{Attempt, EXAMINED_BODY_BYTES, Reply, Response};
 
 pub(super) struct Matcher {
     /// For each rule, its responses and a bit for each body test that it needs.
     rules: Vec<(ResponseSet, u64)>,
     /// The distinct paths to scan for.
-    paths: Vec<Path>,
+    paths: Paths,
     /// What each path is wanted for.
     uses: Vec<Uses>,
 }
 
 #[derive(Default)]
 struct Uses {
+    dotted: String,
     details: Vec<usize>,
     /// Each test, with its bit.
     tests: Vec<(u64, BodyTest)>,
@@ -35,7 +37,7 @@ pub(crate) struct Findings {
 
 impl Matcher {
     pub(super) fn compile(document: &PolicyDocument) -> Self {
-        let mut matcher = Self { rules: Vec::new(), paths: Vec::new(), uses: Vec::new() };
+        let mut matcher = Self { rules: Vec::new(), paths: Paths::default(), uses: Vec::new() };
         if let Some(DetailPaths { code, detail, errors }) = &document.details {
             for (slot, dotted) in [code, detail, errors].into_iter().enumerate() {
                 if let Some(uses) = dotted.as_ref().and_then(|dotted| matcher.uses_of(dotted)) {
@@ -59,12 +61,12 @@ impl Matcher {
     }
 
     fn uses_of(&mut self, dotted: &str) -> Option<&mut Uses> {
-        let path = Path::new(dotted);
-        let position = self.paths.iter().position(|known| *known == path).unwrap_or_else(|| {
-            self.paths.push(path);
-            self.uses.push(Uses::default());
-            self.uses.len() - 1
-        });
+        let position =
+            self.uses.iter().position(|known| known.dotted == dotted).unwrap_or_else(|| {
+                self.paths.add(dotted, self.uses.len());
+                self.uses.push(Uses { dotted: dotted.to_owned(), ..Uses::default() });
+                self.uses.len() - 1
+            });
         self.uses.get_mut(position)
     }
 }
@@ -100,7 +102,7 @@ impl Policy {
         let body = reply.body.get(..EXAMINED_BODY_BYTES).unwrap_or(reply.body);
         let mut findings = Findings::default();
         let scanned = scan::scan(body, paths, &mut |path, span| {
-            let Some(Uses { details, tests }) = uses.get(path) else { return };
+            let Some(Uses { details, tests, .. }) = uses.get(path) else { return };
             for slot in details {
                 if let Some(place) = findings.details.get_mut(*slot) {
                     *place = Some(span.clone());

@@ -5,7 +5,7 @@ use super::condition::{ResponseSet, validate_paths};
 use super::document::{Advice, Effect, KeyPlacement, PolicyDocument, Replay, Rule};
 use crate::Failure;
 use crate::details::DETAIL_COUNT;
-use crate::json::scan::MAX_PATHS;
+use crate::json::paths::MAX_PATHS;
 use crate::json::{Builtin, Document, Problems};
 use crate::load::MAX_PACED;
 use crate::time::{MAX_MS, MAX_TIMER_MS};

@@ -10,7 +10,7 @@ use super::document::{
 };
 use super::{Digest, Frame, Message};
 use crate::date::{digits, format_rfc3339, parse_rfc3339};
-use crate::json::scan::{self, Path};
+use crate::json::scan;
 use crate::{InvalidDocument, Misuse, Timestamp, json};
 
 /// Secrets are often copied without their padding.
@@ -132,8 +132,7 @@ impl Scheme {
     }
 
     pub(super) fn time_in_body(&self, body: &[u8]) -> Option<Vec<u8>> {
-        let span =
-            scan::find(body, &Path::new(self.document().timestamp_field.as_ref()?)).ok()??;
+        let span = scan::find(body, self.document().timestamp_field.as_ref()?).ok()??;
         Some(scan::scalar(body.get(span)?)?.into_owned())
     }
 
