@@ -35,16 +35,36 @@ function unwatch(signal: AbortSignal, watcher: () => void): void {
   if (known?.delete(watcher) && known.size === 0) signal.removeEventListener('abort', notify);
 }
 
-export function eitherSignal(first: AbortSignal, second: AbortSignal): AbortSignal {
-  if (typeof AbortSignal.any === 'function') return AbortSignal.any([first, second]);
-  // Next.js's edge sandbox lacks it. These listeners stay, but signals there last one request.
-  const controller = new AbortController();
-  for (const signal of [first, second]) {
-    const follow = (): void => controller.abort(signal.reason);
-    if (signal.aborted) follow();
-    else signal.addEventListener('abort', follow, { once: true });
-  }
-  return controller.signal;
+/** For each caller's signal, one that follows it, so that nothing of ours stays on theirs. */
+const relays = new WeakMap<AbortSignal, AbortSignal>();
+/** Keeps both ends alive as long as the body is: `AbortSignal.timeout` can be collected unfired. */
+const ends = new WeakMap<object, [AbortSignal, AbortController]>();
+let collected: FinalizationRegistry<[AbortSignal, () => void]> | undefined;
+
+/**
+ * Passes a later abort on, until `body` is collected. `AbortSignal.any` for each call would do the
+ * same, but on Node 20 it leaks an entry a call on a long-lived signal.
+ */
+function forwardAbort(outer: AbortSignal, controller: AbortController, body: object): void {
+  // Next.js's edge sandbox has no `any`.
+  const relay = relays.get(outer) ?? AbortSignal.any?.([outer]) ?? outer;
+  relays.set(outer, relay);
+  // Workers on an old compatibility date have no weak references, and no long-lived signals.
+  if (typeof WeakRef === 'undefined') watch(relay, () => controller.abort(relay.reason));
+  else watchWeakly(relay, new WeakRef(controller), body);
+  ends.set(body, [outer, controller]);
+}
+
+/** Apart from `forwardAbort`, so that its closure cannot hold the controller. */
+function watchWeakly(relay: AbortSignal, controller: WeakRef<AbortController>, body: object): void {
+  const watcher = (): void => controller.deref()?.abort(relay.reason);
+  collected ??= new FinalizationRegistry(forget);
+  collected.register(body, [relay, watcher]);
+  watch(relay, watcher);
+}
+
+function forget([relay, watcher]: [AbortSignal, () => void]): void {
+  unwatch(relay, watcher);
 }
 
 /** Limits one step by a time and a signal, even if the work itself heeds neither. */
@@ -88,6 +108,11 @@ export class Guard {
       if (this.ended) reject(this.#reason);
       Promise.resolve(work).then(resolve, reject);
     });
+  }
+
+  /** Lets the caller's signal still abort `body`, which is read after the step is over. */
+  outlastedBy(body: object | null): void {
+    if (body && this.#outer && this.#controller) forwardAbort(this.#outer, this.#controller, body);
   }
 
   close(): void {

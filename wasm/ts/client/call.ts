@@ -6,7 +6,7 @@ import { outgoingHeaders } from '../headers.js';
 import { failureOf, statusOf } from '../network.js';
 import { type Failure, failureCode } from '../response.js';
 import { sentOnce } from '../send-once.js';
-import { eitherSignal, Guard, guarded, sleep } from '../waiting.js';
+import { Guard, guarded, sleep } from '../waiting.js';
 import { Operation, type Shared, Step, seal } from './operation.js';
 import { Reply } from './reply.js';
 import type { Prepared } from './request.js';
@@ -154,7 +154,7 @@ export class Call {
 
   #fetch(guard: Guard): Promise<Response> {
     const { request, followsRedirects, keyHeader } = this.#operation;
-    const { signal, follows } = this.#prepared;
+    const { follows } = this.#prepared;
     const headers = { ...request.headers };
     if (this.#signature) {
       Object.assign(headers, this.#signature);
@@ -166,8 +166,7 @@ export class Call {
       headers,
       body: (request.body ?? null) as BodyInit | null,
       redirect: follows && followsRedirects ? ('follow' as const) : ('manual' as const),
-      // A streamed body outlives the guard, and a late abort must still reach it.
-      signal: signal && this.#streams ? eitherSignal(guard.signal, signal) : guard.signal,
+      signal: guard.signal,
     };
     // Called as a plain function: Workers and browsers refuse a fetch that has another `this`.
     const send = this.#options.fetch ?? fetch;
@@ -189,7 +188,8 @@ export class Call {
       const response = await guard.race(sending);
       const status = statusOf(response);
       const succeeded = status >= 200 && status < 300;
-      if (!(succeeded && this.#streams)) body = new BodyReader(response.body);
+      if (succeeded && this.#streams) guard.outlastedBy(response.body);
+      else body = new BodyReader(response.body);
       reply = new Reply(response, status, body, maxBytes);
       if (body) await guard.race(body.read(succeeded ? maxBytes : limits.examined));
     } catch (error) {
