@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { type RunningWorker, startWorkerd } from '../tests/runtimes/support/workerd.ts';
+import { median, table } from './measure.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const SUITE = join(ROOT, 'tests/runtimes');
@@ -44,11 +45,6 @@ async function microsecondsEach(url: string, verifier: Verifier, bytes: number):
   return (elapsedMs * 1000) / VERIFIES_PER_REQUEST;
 }
 
-function median(samples: number[]): number {
-  const middle = samples.toSorted((a, b) => a - b)[samples.length >> 1] as number;
-  return Number(middle.toFixed(1));
-}
-
 async function compare(url: string, bytes: number): Promise<Record<Verifier, number>> {
   const samples: Record<Verifier, number[]> = { retrywise: [], WebCrypto: [] };
   for (const verifier of VERIFIERS) await microsecondsEach(url, verifier, bytes);
@@ -81,11 +77,13 @@ export async function run(): Promise<void> {
   try {
     await bundleWorker(directory);
     worker = await startWorkerd({ directory, main: 'index.js', variables });
-    const table: Record<string, Record<Verifier, number>> = {};
-    for (const [size, bytes] of Object.entries(SIZES))
-      table[size] = await compare(worker.url, bytes);
+    const rows = [];
+    for (const [size, bytes] of Object.entries(SIZES)) {
+      const times = await compare(worker.url, bytes);
+      rows.push([size, ...VERIFIERS.map((verifier) => times[verifier])]);
+    }
     console.log(`Standard Webhooks verify in workerd ${worker.version}: µs, median of ${ROUNDS}`);
-    console.table(table);
+    table(['Body', ...VERIFIERS], rows);
   } finally {
     await worker?.stop();
     rmSync(directory, { recursive: true });

@@ -5,7 +5,7 @@ export function misuse(field: string, message: string): TypeError {
 }
 
 /** Stands for "not given" across the boundary. */
-export const ABSENT = Number.NaN;
+const ABSENT = Number.NaN;
 
 export function amount(value: unknown, field: string): number {
   if (value === undefined) return ABSENT;

@@ -263,6 +263,11 @@ impl Operation {
             true => (Action::Done { replayed: false }, Cause::BodyLost),
             false => (Action::Stop { retry_after: retry_after.map(Duration::from_millis) }, cause),
         };
+        self.end_with(action, cause);
+    }
+
+    /// Ends the call with a decision that no rule made.
+    fn end_with(&mut self, action: Action, cause: Cause) {
         self.conclude(Decision::new(&self.policy, action, cause, self.attempt.clone()));
     }
 

@@ -6,7 +6,7 @@ use super::{Finding, Operation, Phase, Step};
 use crate::clearance::Clearance;
 use crate::load::Governor;
 use crate::time::MAX_TIMER_MS;
-use crate::{Action, Cause, Decision, Failure, Moment};
+use crate::{Action, Cause, Failure, Moment};
 
 /// Look-ups before one send, counting those that were inconclusive or went stale.
 pub(super) const MAX_LOOK_UPS: u64 = 4;
@@ -111,12 +111,7 @@ impl Operation {
                     after: Duration::ZERO,
                     valid_for: within.map(Duration::from_millis),
                 };
-                self.conclude(Decision::new(
-                    &self.policy,
-                    action,
-                    Cause::LookUpFirst,
-                    self.attempt.clone(),
-                ));
+                self.end_with(action, Cause::LookUpFirst);
             }
             Clearance::IfAbsent { .. } if self.round.look_ups >= MAX_LOOK_UPS => {
                 self.give_up(Cause::CheckInconclusive, None);

@@ -92,13 +92,7 @@ impl Operation {
         match (self.phase, finding) {
             (Phase::LookingUp | Phase::LookingLast, Finding::Found) => {
                 self.attempt.applied = true;
-                let done = Action::Done { replayed: false };
-                self.conclude(Decision::new(
-                    &self.policy,
-                    done,
-                    Cause::Found,
-                    self.attempt.clone(),
-                ));
+                self.end_with(Action::Done { replayed: false }, Cause::Found);
             }
             (Phase::LookingLast, _) => self.phase = Phase::Finished,
             (Phase::LookingUp, Finding::Absent) => {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::state::{DoubtKind, Status, StoredEffect};
 use super::{Operation, Phase, Snapshot, State};
 use crate::time::millis;
-use crate::{Action, Cause, Decision, Doubt};
+use crate::{Action, Cause, Doubt};
 
 /// Machines' clocks may differ by this much before a stored time is no longer believed.
 const CLOCK_TOLERANCE_MS: u64 = 1000;
@@ -78,12 +78,7 @@ impl Operation {
             Status::Fix => Action::Fix,
             Status::Done | Status::Stop => Action::Stop { retry_after: None },
         };
-        self.closed = Some(if self.attempt.applied { Status::Done } else { state.status });
-        self.conclude(Decision::new(
-            &self.policy,
-            action,
-            Cause::AlreadyFinished,
-            self.attempt.clone(),
-        ));
+        self.closed = Some(state.status);
+        self.end_with(action, Cause::AlreadyFinished);
     }
 }

@@ -111,12 +111,6 @@ impl State {
         Timestamp(self.not_before_ms)
     }
 
-    /// Whether a resume would send nothing, whatever its limits.
-    pub fn is_finished(&self) -> bool {
-        self.effect == StoredEffect::Applied
-            || !matches!(self.status, Status::Sending | Status::Waiting)
-    }
-
     fn digest(&self) -> String {
         let unsealed = Self { checksum: String::new(), ..self.clone() }.to_json();
         hex::encode(Sha256::digest(unsealed).get(..8).unwrap_or_default())

@@ -1,6 +1,7 @@
 import { fields, misuse } from '../arguments.js';
 import { limits } from '../engine/core.js';
 import { definePolicy, rulesOf } from '../policy.js';
+import { LONGEST_TIMER_MS } from '../waiting.js';
 import { Call } from './call.js';
 import type { Shared } from './operation.js';
 import {
@@ -44,7 +45,7 @@ export function createClient(clientOptions: ClientOptions): Client {
     const run = (): Promise<unknown> =>
       new Call(shared, prepared, options, init, forFetch, dropIn).run();
     if (!prepared.pending) return run();
-    const timeoutMs = Math.min(options.timeoutMs ?? shared.rules.facts()[1], 2 ** 31 - 1);
+    const timeoutMs = Math.min(options.timeoutMs ?? shared.rules.facts()[1], LONGEST_TIMER_MS);
     return readPending(prepared, maxBytes, timeoutMs).then(run);
   }
 

@@ -1,9 +1,11 @@
 // Serialises a request once, so that every send has the same bytes.
+
+import { checkSignal } from '../abort.js';
 import { asBytes, kindOf, misuse, text } from '../arguments.js';
 import { BodyReader, concat, exceeds } from '../bytes.js';
 import { outgoingHeaders, TOKEN } from '../headers.js';
 import { parseUrl } from '../network.js';
-import { checkSignal, guarded } from '../waiting.js';
+import { guarded } from '../waiting.js';
 import type { OutgoingRequest, SendOptions } from './types.js';
 
 export interface Prepared {

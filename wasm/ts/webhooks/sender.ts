@@ -1,4 +1,5 @@
 import { host } from '#host';
+import { checkSignal } from '../abort.js';
 import { amount, callback, fields, flag, misuse, text } from '../arguments.js';
 import { concat } from '../bytes.js';
 import { core, limits } from '../engine/core.js';
@@ -9,7 +10,7 @@ import { type HeadersLike, outgoingHeaders, putHeaders } from '../headers.js';
 import { failureOf, parseUrl } from '../network.js';
 import { type Failure, failureCode } from '../response.js';
 import type { Signer } from '../signing/signer.js';
-import { checkSignal, Guard } from '../waiting.js';
+import { Guard } from '../waiting.js';
 import {
   type DeliveryDecision,
   type PostedDecision,
