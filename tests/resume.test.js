@@ -77,6 +77,16 @@ test('the window keeps running while the process is down, and a clock that is be
   }
 });
 
+test('an old in-flight reply does not vouch for the key when the clock is behind', async (t) => {
+  const server = await serve(t, reply(429, { ok: false }), reply(201));
+  const clock = steppingClock();
+  const send = sender(zay, server, clock);
+  const { state } = await send({ check: false, maxAttempts: 1 });
+  clock.time -= 60_000;
+  const { outcome } = await send({ check: false, resume: state });
+  assert.deepEqual([outcome, server.requests.length], ['unknown', 1]);
+});
+
 test('a long wait gives state for a queue, and resuming early does not send early', async (t) => {
   const server = await serve(t, reply(429, '', { 'retry-after': '3600' }), reply(201));
   const clock = steppingClock();

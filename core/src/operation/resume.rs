@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::state::{DoubtKind, Status, StoredEffect};
 use super::{Operation, Phase, Snapshot, State};
+use crate::clearance::Assurance;
 use crate::time::millis;
 use crate::{Action, Cause, Doubt};
 
@@ -51,7 +52,8 @@ impl Operation {
         let behind = state.saved_at_ms.saturating_sub(self.timeline.now);
         self.timeline.now += behind;
         self.deadline = self.deadline.map(|deadline| deadline + behind);
-        self.undated |= state.doubts.contains(&DoubtKind::Undated) || behind > CLOCK_TOLERANCE_MS;
+        let skewed = behind > CLOCK_TOLERANCE_MS;
+        self.undated |= skewed || state.doubts.contains(&DoubtKind::Undated);
 
         let doubted = state.effect == StoredEffect::Possible;
         self.origin =
@@ -68,7 +70,11 @@ impl Operation {
         self.attempt.last_delay = Duration::from_millis(state.last_delay_ms);
         self.attempt.number = (state.sends + u64::from(state.status != Status::Sending)).max(1);
         self.attempt.sent_after = Duration::from_millis(state.saved_at_ms - self.origin);
-        self.assurance = state.assurance;
+        self.assurance = match state.assurance {
+            // The key was held when the state was saved, which may be long ago.
+            Assurance::KeyHeld if skewed => Assurance::None,
+            assurance => assurance,
+        };
         self.not_before = state.not_before_ms;
 
         let action = match state.status {
