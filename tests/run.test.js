@@ -81,6 +81,25 @@ test('an error that is not understood is never resent, and leaves only a write u
   assert.deepEqual([read.outcome, read.attempts.length], ['not_applied', 1]);
 });
 
+test("a request id is read in any letter case, and the result has the record's", async () => {
+  const idsFor = async (headers) => {
+    const client = connect(weav, {
+      store: memoryStore(),
+      classify: () => ({ status: 400, headers }),
+    });
+    const result = await client.run(scripted(new Error('refused')), { id: 'p1', request: {} });
+    const record = await client.operations.get('p1');
+    return [result.outcome, result.attempts[0].requestId, record.attempts[0].requestId];
+  };
+  for (const headers of [{ 'X-Request-Id': 'r1' }, [['Request-Id', 'r1']]]) {
+    assert.deepEqual(await idsFor(headers), ['not_applied', 'r1', 'r1']);
+  }
+  for (const unusable of ['r'.repeat(256), {}]) {
+    const found = await idsFor({ 'x-request-id': unusable });
+    assert.deepEqual(found, ['not_applied', undefined, undefined]);
+  }
+});
+
 test('classify comes first, and may leave an error to its shape', async () => {
   const classify = ({ message }) =>
     message === 'busy' ? { status: 429, headers: { 'retry-after': 9 } } : undefined;

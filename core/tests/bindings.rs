@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use retrywise::bindings::{
-    BreakerSettings, DeliveryUpdate, PacingSettings, PolicyFacts, Problem, Step, read_numbers,
+    self, BreakerSettings, DeliveryUpdate, Given, PacingSettings, PolicyFacts, Problem, Step,
 };
 use retrywise::load::{Governor, Rate};
 use retrywise::operation::{Call, Fingerprint, Limits, Operation, Snapshot};
@@ -14,8 +14,34 @@ use retrywise::{Moment, Policy, Reply, Timestamp, http, weav, zay};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-fn settings<T: DeserializeOwned + Default>(object: &Value) -> T {
-    read_numbers(&|name| object[name].as_f64())
+fn given(object: &Value) -> Given {
+    let value_of = |value: &Value| match value {
+        Value::Bool(flag) => bindings::Value::Flag(*flag),
+        Value::String(text) => bindings::Value::Text(text.clone()),
+        number => bindings::Value::Number(number.as_f64().unwrap()),
+    };
+    let options = object.as_object().unwrap().iter();
+    Given(options.map(|(name, value)| (name.clone(), value_of(value))).collect())
+}
+
+fn settings<T: DeserializeOwned>(object: &Value) -> T {
+    given(object).read().unwrap()
+}
+
+#[test]
+fn a_caller_sets_only_the_fields_of_a_call_that_are_options() {
+    let options = given(&json!({ "key": "k", "uncertain": true, "saves": true, "settleMs": 5 }));
+    let call: Call = options.read().unwrap();
+    assert_eq!((call.key, call.uncertain), (Some("k"), Some(true)));
+    assert_eq!((call.saves, call.limits), (false, Limits::default()));
+}
+
+#[test]
+fn an_option_of_the_wrong_type_is_never_taken_as_left_out() {
+    for wrong in [json!({ "key": 7 }), json!({ "uncertain": "yes" })] {
+        assert_eq!(given(&wrong).read::<Call>().unwrap_err().field, "options");
+    }
+    assert!(given(&json!({ "maxAttempts": true })).read::<Limits>().is_err());
 }
 
 #[test]

@@ -143,8 +143,7 @@ impl ClientBuilder {
 
     fn check_defaults(&self) -> Result<(), Error> {
         let settings = &self.defaults.settings;
-        let names_a_call = settings.id.is_some() || settings.key.is_some();
-        if names_a_call || settings.uncertain.is_some() || settings.resume.is_some() {
+        if settings.is_for_one_call() {
             let message = "cannot have id, key, uncertain or resume; each belongs to one call";
             return Err(Error::misuse("defaults", message));
         }

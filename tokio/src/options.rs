@@ -93,6 +93,12 @@ pub(crate) struct Settings<'a> {
 }
 
 impl<'a> Settings<'a> {
+    /// Whether it has an option that calls cannot share.
+    pub(crate) fn is_for_one_call(&self) -> bool {
+        let names_a_call = self.id.is_some() || self.key.is_some();
+        names_a_call || self.uncertain.is_some() || self.resume.is_some()
+    }
+
     pub(crate) fn inherit(&mut self, client: &Settings<'a>) {
         fn fill<T: Clone>(own: &mut Option<T>, client: &Option<T>) {
             if own.is_none() {

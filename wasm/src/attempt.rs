@@ -1,60 +1,63 @@
 //! `decide`, for a hand-written loop: an attempt comes in as arguments, and the next goes out.
 
-use js_sys::Object;
 use retrywise::{Attempt, Doubt, Method, Settling};
-use wasm_bindgen::prelude::{JsCast, JsValue, wasm_bindgen};
+use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 use crate::convert::{duration, milliseconds, timestamp};
 use crate::decision::DecisionObject;
 use crate::error::Thrown;
 use crate::policy::Policy;
-use crate::response::{Failure, HeaderLines, response};
+use crate::response::{Failure, Received};
 use crate::text::Payload;
 
-#[wasm_bindgen]
+#[wasm_bindgen(raw_module = "../engine/imports.js")]
 extern "C" {
-    #[wasm_bindgen(typescript_type = "import('../attempt.js').Attempt")]
-    pub type NextAttempt;
-
-    #[wasm_bindgen(method, setter)]
-    fn set_number(this: &NextAttempt, number: f64);
-    #[wasm_bindgen(method, setter)]
-    fn set_uncertain(this: &NextAttempt, uncertain: bool);
-    #[wasm_bindgen(method, setter)]
-    fn set_running(this: &NextAttempt, running: bool);
-    #[wasm_bindgen(method, setter)]
-    fn set_unreplayed(this: &NextAttempt, unreplayed: bool);
-    #[wasm_bindgen(method, setter)]
-    fn set_applied(this: &NextAttempt, applied: bool);
-    #[wasm_bindgen(method, setter = uncertainAfterMs)]
-    fn set_uncertain_after_ms(this: &NextAttempt, ms: f64);
-    #[wasm_bindgen(method, setter = unsettledSend)]
-    fn set_unsettled_send(this: &NextAttempt, number: f64);
-    #[wasm_bindgen(method, setter = settlesAfterMs)]
-    fn set_settles_after_ms(this: &NextAttempt, ms: f64);
-    #[wasm_bindgen(method, setter = elapsedMs)]
-    fn set_elapsed_ms(this: &NextAttempt, ms: f64);
-    #[wasm_bindgen(method, setter = startedAtMs)]
-    fn set_started_at_ms(this: &NextAttempt, epoch_ms: f64);
-    #[wasm_bindgen(method, setter = sentAfterMs)]
-    fn set_sent_after_ms(this: &NextAttempt, ms: f64);
-    #[wasm_bindgen(method, setter = lastDelayMs)]
-    fn set_last_delay_ms(this: &NextAttempt, ms: f64);
-
-    #[wasm_bindgen(method, setter)]
-    fn set_next(this: &DecisionObject, next: &NextAttempt);
+    /// One call in place of a setter for each field, which together cost more than deciding.
+    #[wasm_bindgen(js_name = addNextAttempt)]
+    fn add_next_attempt(
+        decision: &DecisionObject,
+        number: f64,
+        uncertain: Option<bool>,
+        running: bool,
+        unreplayed: bool,
+        applied: bool,
+        uncertain_after_ms: f64,
+        unsettled_send: f64,
+        settles_after_ms: Option<f64>,
+        elapsed_ms: Option<f64>,
+        started_at_ms: Option<f64>,
+        sent_after_ms: f64,
+        last_delay_ms: f64,
+    );
 }
 
 #[wasm_bindgen]
 impl Policy {
+    /// For an attempt of which the caller has given only the number.
+    #[wasm_bindgen(js_name = decideNumbered, unchecked_return_type = "import('../decision.js').Decision")]
+    pub fn decide_numbered(
+        &self,
+        status: Option<u16>,
+        failure: Option<Failure>,
+        headers: Option<Payload>,
+        body: Option<Payload>,
+        number: f64,
+        now_ms: Option<f64>,
+        random: f64,
+    ) -> Result<JsValue, Thrown> {
+        let attempt =
+            Attempt { now: now_ms.map(timestamp), random, ..Attempt::from(number as u64) };
+        self.decide_on(&Received::new(status, failure, headers, body), attempt)
+    }
+
     /// The decision's `next` has what the attempt has changed. JavaScript adds what stays the same.
     #[wasm_bindgen(unchecked_return_type = "import('../decision.js').Decision")]
     pub fn decide(
         &self,
         status: Option<u16>,
         failure: Option<Failure>,
-        headers: &Payload,
-        body: &Payload,
+        headers: Option<Payload>,
+        body: Option<Payload>,
         number: f64,
         method: Option<String>,
         path: Option<String>,
@@ -107,52 +110,38 @@ impl Policy {
             random,
             ..Attempt::from(number as u64)
         };
-        let (headers, body) = (HeaderLines::from(headers), body.to_bytes());
-        let decision = self.policy.decide(response(status, failure, &headers, &body), attempt)?;
+        self.decide_on(&Received::new(status, failure, headers, body), attempt)
+    }
+
+    fn decide_on(&self, received: &Received, attempt: Attempt) -> Result<JsValue, Thrown> {
+        let decision = self.policy.decide(received.response(), attempt)?;
         let object = self.wordings.object_for(&decision);
-        object.set_next(&progress_of(&decision.next));
+        add_next(&object, &decision.next);
         Ok(object.into())
     }
 }
 
-/// Leaves out whatever is false or zero.
-fn progress_of(attempt: &Attempt) -> NextAttempt {
-    let next: NextAttempt = Object::new().unchecked_into();
-    next.set_number(attempt.number as f64);
-    match attempt.doubt {
-        Doubt::Unstated => {}
-        Doubt::None => next.set_uncertain(false),
+fn add_next(decision: &DecisionObject, next: &Attempt) {
+    let (uncertain, after, running, unreplayed) = match next.doubt {
+        Doubt::Unstated => (None, 0.0, false, false),
+        Doubt::None => (Some(false), 0.0, false, false),
         Doubt::Since { after, running, unreplayed } => {
-            next.set_uncertain(true);
-            if running {
-                next.set_running(true);
-            }
-            if unreplayed {
-                next.set_unreplayed(true);
-            }
-            if !after.is_zero() {
-                next.set_uncertain_after_ms(milliseconds(after));
-            }
+            (Some(true), milliseconds(after), running, unreplayed)
         }
-    }
-    if let Some(settling) = attempt.settling {
-        next.set_unsettled_send(settling.send as f64);
-        next.set_settles_after_ms(milliseconds(settling.after));
-    }
-    if attempt.applied {
-        next.set_applied(true);
-    }
-    if let Some(elapsed) = attempt.elapsed {
-        next.set_elapsed_ms(milliseconds(elapsed));
-    }
-    if let Some(start) = attempt.started_at {
-        next.set_started_at_ms(start.0 as f64);
-    }
-    if !attempt.sent_after.is_zero() {
-        next.set_sent_after_ms(milliseconds(attempt.sent_after));
-    }
-    if !attempt.last_delay.is_zero() {
-        next.set_last_delay_ms(milliseconds(attempt.last_delay));
-    }
-    next
+    };
+    add_next_attempt(
+        decision,
+        next.number as f64,
+        uncertain,
+        running,
+        unreplayed,
+        next.applied,
+        after,
+        next.settling.map_or(0.0, |settling| settling.send as f64),
+        next.settling.map(|settling| milliseconds(settling.after)),
+        next.elapsed.map(milliseconds),
+        next.started_at.map(|start| start.0 as f64),
+        milliseconds(next.sent_after),
+        milliseconds(next.last_delay),
+    );
 }

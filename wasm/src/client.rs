@@ -3,18 +3,17 @@ use retrywise::load::{BreakerState, Governor, Protections};
 use retrywise::operation::Limits;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
-use crate::convert::{Numbers, to_js};
+use crate::convert::to_js;
 use crate::document::DocumentText;
-use crate::entropy::Entropy;
 use crate::error::Thrown;
 use crate::policy::Policy;
+use crate::settings::{Setting, given};
 
 /// What one client's calls share. It is freed when the client is collected.
 #[wasm_bindgen]
 pub struct Client {
     pub(crate) governor: Governor,
     pub(crate) limits: Limits,
-    pub(crate) entropy: Entropy,
 }
 
 #[wasm_bindgen]
@@ -23,23 +22,25 @@ impl Client {
     #[wasm_bindgen(constructor)]
     pub fn new(
         policy: &Policy,
-        limits: Numbers,
-        budget: Option<Numbers>,
-        breaker: Option<Numbers>,
+        limits: Option<Vec<Setting>>,
+        budget: Option<Vec<Setting>>,
+        breaker: Option<Vec<Setting>>,
         breaker_state: Option<DocumentText>,
-        pacing: Option<Numbers>,
+        pacing: Option<Vec<Setting>>,
     ) -> Result<Self, Thrown> {
-        let limits: Limits = limits.read();
+        let limits: Limits = given(limits.unwrap_or_default()).read()?;
         limits.validate()?;
         let state = breaker_state.map(|state| state.read(BreakerState::from_json)).transpose()?;
-        let pacing = pacing.map(|pacing| pacing.read::<PacingSettings>().complete(&policy.policy));
+        let budget: Option<BudgetSettings> = budget.map(|all| given(all).read()).transpose()?;
+        let breaker: Option<BreakerSettings> = breaker.map(|all| given(all).read()).transpose()?;
+        let pacing: Option<PacingSettings> = pacing.map(|all| given(all).read()).transpose()?;
         let governor = Governor::new(Protections {
-            budget: budget.map(|budget| budget.read::<BudgetSettings>().complete()),
-            breaker: breaker.map(|breaker| breaker.read::<BreakerSettings>().complete(state)),
-            pacing: pacing.transpose()?,
+            budget: budget.map(BudgetSettings::complete),
+            breaker: breaker.map(|breaker| breaker.complete(state)),
+            pacing: pacing.map(|pacing| pacing.complete(&policy.policy)).transpose()?,
             ..Protections::NONE
         })?;
-        Ok(Self { governor, limits, entropy: Entropy::default() })
+        Ok(Self { governor, limits })
     }
 
     /// The ticket of a held call to wake.

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use retrywise::bindings::{SizeLimits, read_numbers};
+use retrywise::bindings::SizeLimits;
 use retrywise::{Moment, Timestamp};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::{JsValue, UnwrapThrowExt, wasm_bindgen};
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -15,22 +14,6 @@ const TYPES: &str = "import type * as Types from '../types/results.js';";
 #[wasm_bindgen(js_name = sizeLimits, unchecked_return_type = "Types.SizeLimits")]
 pub fn size_limits() -> JsValue {
     to_js(&SizeLimits::CURRENT)
-}
-
-#[wasm_bindgen]
-extern "C" {
-    /// A plain object of settings, each of which JavaScript has checked.
-    #[wasm_bindgen(typescript_type = "Record<string, number>")]
-    pub type Numbers;
-
-    #[wasm_bindgen(method, indexing_getter)]
-    fn get(this: &Numbers, name: &str) -> Option<f64>;
-}
-
-impl Numbers {
-    pub(crate) fn read<T: DeserializeOwned + Default>(self) -> T {
-        read_numbers(&|name| self.get(name))
-    }
 }
 
 pub(crate) fn to_js(value: &impl Serialize) -> JsValue {

@@ -1,30 +1,26 @@
 //! Random bytes for keys. They are drawn only during a call: Workers forbid it at module scope.
 
+use std::cell::RefCell;
+
 use js_sys::Error;
 
 use crate::error::Thrown;
 
 /// Most of the cost of a draw is in making it at all, so one is made for many keys.
-const MAX_KEYS_A_DRAW: usize = 256;
+const KEYS_A_DRAW: usize = 256;
 
-#[derive(Default)]
-pub(crate) struct Entropy {
-    unused: Vec<[u8; 16]>,
-    /// Each draw is for twice as many keys, so that a client made for one call holds no spares.
-    keys_last_drawn: usize,
+thread_local! {
+    static UNUSED: RefCell<Vec<[u8; 16]>> = const { RefCell::new(Vec::new()) };
 }
 
-impl Entropy {
-    pub(crate) fn next(&mut self) -> Result<[u8; 16], Thrown> {
-        loop {
-            if let Some(bytes) = self.unused.pop() {
-                return Ok(bytes);
-            }
-            self.keys_last_drawn = (self.keys_last_drawn * 2).clamp(1, MAX_KEYS_A_DRAW);
-            let mut drawn = vec![[0; 16]; self.keys_last_drawn];
-            getrandom::fill(drawn.as_flattened_mut())
-                .map_err(|_| Error::new("a key needs crypto.getRandomValues, which is missing"))?;
-            self.unused = drawn;
+pub(crate) fn for_one_key() -> Result<[u8; 16], Thrown> {
+    loop {
+        if let Some(bytes) = UNUSED.with_borrow_mut(Vec::pop) {
+            return Ok(bytes);
         }
+        let mut drawn = vec![[0; 16]; KEYS_A_DRAW];
+        getrandom::fill(drawn.as_flattened_mut())
+            .map_err(|_| Error::new("a key needs crypto.getRandomValues, which is missing"))?;
+        UNUSED.set(drawn);
     }
 }

@@ -25,6 +25,7 @@ mod operation;
 mod policy;
 mod records;
 mod response;
+mod settings;
 mod signing;
 mod state;
 mod text;

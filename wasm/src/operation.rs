@@ -8,15 +8,17 @@ use retrywise::records::Swap;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 use crate::client::Client;
-use crate::convert::{Numbers, moment, to_js};
+use crate::convert::{moment, to_js};
 use crate::decision::{DecisionObject, Wordings};
 use crate::document::DocumentText;
+use crate::entropy;
 use crate::error::Thrown;
 use crate::policy::Policy;
 use crate::records::{Answer, StoredRow};
-use crate::response::{Failure, HeaderLines, response};
+use crate::response::{Failure, Received};
+use crate::settings::{Setting, given};
 use crate::state::{Fingerprint, sealed};
-use crate::text::{Payload, js_string};
+use crate::text::{Payload, bytes_of, js_string};
 
 #[wasm_bindgen(raw_module = "../engine/imports.js")]
 extern "C" {
@@ -50,28 +52,28 @@ pub enum Interruption {
 #[wasm_bindgen]
 pub struct Operation {
     pub(crate) operation: operation::Operation,
+    policy: retrywise::Policy,
     wordings: Rc<Wordings>,
+    request_id: Option<String>,
 }
 
 #[wasm_bindgen]
 impl Operation {
-    /// `limits` are laid over the client's. A state to `resume`, or an `id`, needs the `request`.
+    /// The limits among `settings` are laid over the client's. A state to `resume`, or an `id`, needs the `request`.
     #[wasm_bindgen(constructor)]
     pub fn new(
         policy: &Policy,
-        client: &mut Client,
+        client: &Client,
         method: &str,
         path: Option<String>,
-        body: &Payload,
-        key: Option<String>,
+        body: Option<Payload>,
         key_in_header: Option<String>,
         resource: &Payload,
         repeatable: Option<bool>,
-        uncertain: Option<bool>,
         has_look_up: Option<bool>,
         saves: bool,
         signs: bool,
-        limits: Option<Numbers>,
+        settings: Option<Vec<Setting>>,
         resume: Option<DocumentText>,
         id: Option<String>,
         request: Option<Fingerprint>,
@@ -82,15 +84,14 @@ impl Operation {
         crate::memory::keep_headroom();
         let state = resume.map(|state| state.read(State::from_json)).transpose()?;
         let request = request.as_ref().map(|request| &request.0);
+        let settings = given(settings.unwrap_or_default());
         let call = Call {
             method: Method::named(method),
             path: path.as_deref(),
-            body: &body.to_bytes(),
-            key: key.as_deref(),
+            body: &bytes_of(body),
             key_in_header: key_in_header.as_deref(),
             resource: &resource.to_text(),
             repeatable,
-            uncertain,
             look_up: match has_look_up {
                 Some(true) => LookUp::Available,
                 Some(false) => LookUp::Unavailable,
@@ -98,16 +99,20 @@ impl Operation {
             },
             saves,
             signs,
-            limits: limits
-                .map_or(client.limits, |limits| limits.read::<Limits>().or(client.limits)),
+            limits: settings.read::<Limits>()?.or(client.limits),
             resume: state.as_ref().zip(request),
             id: id.as_deref().zip(request),
-            ..Call::default()
+            ..settings.read()?
         };
         let now = moment(wall_ms, steady_ms, 0.0);
         let operation =
-            operation::Operation::start(&policy.policy, &call, now, client.entropy.next()?)?;
-        Ok(Self { operation, wordings: policy.wordings.clone() })
+            operation::Operation::start(&policy.policy, &call, now, entropy::for_one_key()?)?;
+        Ok(Self {
+            operation,
+            policy: policy.policy.clone(),
+            wordings: policy.wordings.clone(),
+            request_id: None,
+        })
     }
 
     /// The one key of every send, wherever it is carried.
@@ -166,20 +171,24 @@ impl Operation {
         client: &mut Client,
         status: Option<u16>,
         failure: Option<Failure>,
-        headers: &Payload,
-        body: &Payload,
+        headers: Option<Payload>,
+        body: Option<Payload>,
         wall_ms: f64,
         steady_ms: f64,
         random: f64,
     ) -> DecisionObject {
-        let (headers, body) = (HeaderLines::from(headers), body.to_bytes());
-        let response = response(status, failure, &headers, &body);
+        let received = Received::new(status, failure, headers, body);
+        self.request_id = self.policy.request_id(&received.headers);
         let now = moment(wall_ms, steady_ms, random);
-        self.wordings.object_for(self.operation.handle_response(
-            response,
-            &mut client.governor,
-            now,
-        ))
+        let decision =
+            self.operation.handle_response(received.response(), &mut client.governor, now);
+        self.wordings.object_for(decision)
+    }
+
+    /// The provider's id for the request that got the last response.
+    #[wasm_bindgen(js_name = requestId)]
+    pub fn request_id(&self) -> Option<JsString> {
+        self.request_id.as_deref().map(js_string)
     }
 
     #[wasm_bindgen(js_name = handleLookUp)]

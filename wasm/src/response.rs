@@ -3,7 +3,7 @@
 use retrywise::{Headers, Reply, Response};
 use wasm_bindgen::prelude::wasm_bindgen;
 
-use crate::text::Payload;
+use crate::text::{Payload, bytes_of};
 
 /// Why no answer arrived.
 #[wasm_bindgen]
@@ -38,18 +38,32 @@ impl Headers for HeaderLines {
     }
 }
 
-/// The reply, if there is a status, and otherwise the failure.
-pub(crate) fn response<'a>(
+/// How a send ended. A `failure` beside a `status` means that the body broke off.
+pub(crate) struct Received {
     status: Option<u16>,
     failure: Option<Failure>,
-    headers: &'a HeaderLines,
-    body: &'a [u8],
-) -> Response<'a> {
-    match (status, failure) {
-        // With both, the status arrived and then the body broke off.
-        (Some(status), _) => Reply { status, headers, body, cut_off: failure.is_some() }.into(),
-        (None, Some(Failure::Unsent)) => retrywise::Failure::Unsent.into(),
-        (None, Some(Failure::Timeout)) => retrywise::Failure::Timeout.into(),
-        (None, _) => retrywise::Failure::Connection.into(),
+    pub(crate) headers: HeaderLines,
+    body: Vec<u8>,
+}
+
+impl Received {
+    /// Headers or a body that are empty are left out, which saves asking JavaScript about them.
+    pub(crate) fn new(
+        status: Option<u16>,
+        failure: Option<Failure>,
+        headers: Option<Payload>,
+        body: Option<Payload>,
+    ) -> Self {
+        Self { status, failure, headers: HeaderLines(bytes_of(headers)), body: bytes_of(body) }
+    }
+
+    pub(crate) fn response(&self) -> Response<'_> {
+        let Self { status, failure, headers, body } = self;
+        match (*status, failure) {
+            (Some(status), _) => Reply { status, headers, body, cut_off: failure.is_some() }.into(),
+            (None, Some(Failure::Unsent)) => retrywise::Failure::Unsent.into(),
+            (None, Some(Failure::Timeout)) => retrywise::Failure::Timeout.into(),
+            (None, _) => retrywise::Failure::Connection.into(),
+        }
     }
 }

@@ -52,6 +52,10 @@ impl Payload {
     }
 }
 
+pub(crate) fn bytes_of(payload: Option<Payload>) -> Vec<u8> {
+    payload.map_or(Vec::new(), |payload| payload.to_bytes())
+}
+
 pub(crate) fn js_string(text: &str) -> JsString {
     read_text(text.as_ptr(), text.len())
 }

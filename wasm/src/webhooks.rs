@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 use crate::convert::{duration, moment, timestamp, to_js};
 use crate::document::DocumentText;
 use crate::error::Thrown;
-use crate::response::{Failure, HeaderLines, response};
+use crate::response::{Failure, Received};
 use crate::text::Payload;
 
 /// A sender's timetable for one webhook.
@@ -40,7 +40,7 @@ impl Schedule {
         &self,
         status: Option<u16>,
         failure: Option<Failure>,
-        headers: Payload,
+        headers: Option<Payload>,
         number: f64,
         duration_ms: f64,
         now_ms: f64,
@@ -48,8 +48,8 @@ impl Schedule {
     ) -> Result<JsValue, Thrown> {
         let (duration, now) = (duration(duration_ms), Some(timestamp(now_ms)));
         let attempt = DeliveryAttempt { number: number as u64, duration, now, random };
-        let headers = HeaderLines::from(&headers);
-        let decision = self.0.decide(response(status, failure, &headers, &[]), attempt)?;
+        let received = Received::new(status, failure, headers, None);
+        let decision = self.0.decide(received.response(), attempt)?;
         Ok(to_js(&DeliveryDecision::from(decision)))
     }
 }
@@ -84,13 +84,13 @@ impl Delivery {
         schedule: &Schedule,
         status: Option<u16>,
         failure: Option<Failure>,
-        headers: Payload,
+        headers: Option<Payload>,
         duration_ms: f64,
         now_ms: f64,
         random: f64,
     ) -> JsValue {
-        let (headers, now) = (HeaderLines::from(&headers), moment(now_ms, 0.0, random));
-        let response = response(status, failure, &headers, &[]);
+        let received = Received::new(status, failure, headers, None);
+        let (response, now) = (received.response(), moment(now_ms, 0.0, random));
         let decision = self.0.handle_response(&schedule.0, response, duration(duration_ms), now);
         self.update(decision)
     }

@@ -85,9 +85,7 @@ const PROGRESS = [
 export const FACT_FIELDS: ReadonlySet<string> = new Set(FACTS);
 const ATTEMPT_FIELDS: ReadonlySet<string> = new Set([...PROGRESS, ...FACTS]);
 
-export function toAttempt(attempt: number | Attempt): Attempt {
-  if (typeof attempt === 'number') return { number: attempt };
+export function checkAttempt(attempt: Attempt): void {
   if (typeof attempt !== 'object') throw misuse('attempt', 'must be a number or an object');
   fields(attempt, ATTEMPT_FIELDS, 'attempt');
-  return attempt;
 }

@@ -8,16 +8,59 @@ import {
   text,
   whole,
 } from './arguments.js';
-import { type Attempt, toAttempt } from './attempt.js';
+import { type Attempt, checkAttempt } from './attempt.js';
+import type { Payload } from './bytes.js';
 import type { Decision } from './decision.js';
 import type { Rules } from './engine/rules.js';
 import { headerLines } from './headers.js';
 import { endingOf, examinedPart, isSuccess, type ResponseLike } from './response.js';
 
-export function decide(rules: Rules, response: ResponseLike, given: number | Attempt): Decision {
+type Reply = { headers?: unknown; body?: unknown };
+
+export function decide(rules: Rules, response: ResponseLike, attempt: number | Attempt): Decision {
+  return typeof attempt === 'number'
+    ? decideNumbered(rules, response, attempt)
+    : decideStated(rules, response, attempt);
+}
+
+/** The part of the body that the decision can depend on, if any. */
+function bodyToExamine(
+  rules: Rules,
+  reply: Reply,
+  status: number | undefined,
+  method?: string,
+  path?: string,
+): Payload | undefined {
+  const isRead =
+    rules.needs(status).body && (!isSuccess(status) || rules.examinesSuccess(method, path));
+  return (isRead && examinedPart(reply.body, status)) || undefined;
+}
+
+function headersToExamine(
+  rules: Rules,
+  headers: unknown,
+  status: number | undefined,
+): string | undefined {
+  if (headers === undefined) return undefined;
+  return headerLines(headers, rules.needs(status).headers) || undefined;
+}
+
+function decideNumbered(rules: Rules, response: ResponseLike, given: number): Decision {
+  const { status, failure } = endingOf(response);
+  const number = whole(given, 'attempt.number');
+  const { headers } = response as Reply;
+  const lines = headersToExamine(rules, headers, status);
+  const body = bodyToExamine(rules, response as Reply, status);
+  // Only a header can need the clock, and reading it is a tenth of the work.
+  const nowMs = headers === undefined ? undefined : Date.now();
+  const random = Math.random();
+  return rules.handle().decideNumbered(status, failure, lines, body, number, nowMs, random);
+}
+
+function decideStated(rules: Rules, response: ResponseLike, attempt: Attempt): Decision {
   // Each of the caller's values is read once, and all of them before the handle is taken.
   const { status, failure } = endingOf(response);
-  const attempt = toAttempt(given);
+  checkAttempt(attempt);
   const number = whole(attempt.number, 'attempt.number');
   const method = text(attempt.method, 'attempt.method');
   const path = text(attempt.path, 'attempt.path');
@@ -41,13 +84,9 @@ export function decide(rules: Rules, response: ResponseLike, given: number | Att
   const settleMs = limit(attempt.settleMs, 'attempt.settleMs');
   const random = optionalAmount(attempt.random, 'attempt.random') ?? Math.random();
 
-  const reply = response as { headers?: unknown; body?: unknown };
-  const needs = rules.needs(status);
-  const headers = reply.headers;
-  const lines = headerLines(headers, needs.headers);
-  const readsBody = needs.body && (!isSuccess(status) || rules.examinesSuccess(method, path));
-  const body = readsBody ? examinedPart(reply.body, status) : '';
-  // Reading the clock is a tenth of the work, so it is left alone when nothing is measured by it.
+  const { headers } = response as Reply;
+  const lines = headersToExamine(rules, headers, status);
+  const body = bodyToExamine(rules, response as Reply, status, method, path);
   const isTimed = (headers ?? startedAtMs ?? elapsedMs) !== undefined;
   const nowMs =
     optionalAmount(attempt.nowMs, 'attempt.nowMs') ?? (isTimed ? Date.now() : undefined);

@@ -55,17 +55,6 @@ export function headerLines(headers: unknown, names: readonly string[]): string 
   return lines;
 }
 
-/** The value of the first of `names` that is there. */
-export function firstHeader(headers: unknown, names: readonly string[]): string | undefined {
-  if (typeof headers !== 'object' || headers === null) return undefined;
-  const lookUp = headers as { get?: (name: string) => unknown };
-  for (const name of names) {
-    const value = lookUp.get ? lookUp.get(name) : (headers as Record<string, unknown>)[name];
-    if (typeof value === 'string') return value;
-  }
-  return undefined;
-}
-
 export const TOKEN = /^[!#$%&'*+\-.^_`|~\dA-Za-z]+$/;
 const FIELD_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 /** Runtimes refuse these only once they are sending, where it would look like a network fault. */

@@ -4,7 +4,7 @@
 //! their TypeScript. They are no part of the Rust API, and may change in any release.
 
 mod facts;
-pub(crate) mod number;
+pub(crate) mod given;
 mod operation;
 mod problem;
 #[cfg(feature = "schema")]
@@ -13,8 +13,8 @@ mod settings;
 mod webhooks;
 
 pub use facts::{PolicyFacts, ReplyNeeds, ScheduleFacts, SchemeFacts, SizeLimits};
-pub use number::read_numbers;
-pub use operation::{Step, Unsettled};
+pub use given::{Given, Value};
+pub use operation::Step;
 pub use problem::Problem;
 #[cfg(feature = "schema")]
 pub use schemas::{add_documents, add_results, add_settings};

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use crate::InvalidDocument;
 use crate::json::{self, Document, Problems};
 use crate::operation::{self, Operation, Snapshot, State};
 use crate::time::millis;
+use crate::{InvalidDocument, Unsettled};
 
 /// What the driver must do next.
 #[derive(Debug, Serialize)]
@@ -72,27 +72,13 @@ pub enum Step {
     Finish,
 }
 
-/// A send that may still land.
-#[derive(Debug, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct Unsettled {
-    /// Its number, or 0 for one made before this call.
-    send: u64,
-    /// For how much longer.
-    for_ms: u64,
-}
-
 impl Step {
     /// The step that `operation` has just given.
     pub fn of(step: operation::Step, operation: &Operation) -> Self {
         match step {
-            operation::Step::Sleep(delay) => Self::Sleep {
-                ms: millis(delay),
-                settling: operation
-                    .settling()
-                    .map(|one| Unsettled { send: one.send, for_ms: one.for_ms }),
-            },
+            operation::Step::Sleep(delay) => {
+                Self::Sleep { ms: millis(delay), settling: operation.settling() }
+            }
             operation::Step::Follow { timeout } => Self::Follow { timeout_ms: timeout.map(millis) },
             operation::Step::Hold { ticket, timeout } => {
                 Self::Hold { ticket: ticket.0, timeout_ms: millis(timeout) }

@@ -9,7 +9,7 @@ use super::{
 use crate::MisuseCode;
 use crate::decision::Serialised;
 use crate::load::BreakerState;
-use crate::operation::{Limits, State};
+use crate::operation::{Call, Limits, State};
 use crate::policy::document::PolicyDocument;
 use crate::records::{EventClaim, SignedEvent, Summary};
 use crate::signing::SchemeDocument;
@@ -22,6 +22,7 @@ pub fn add_documents(types: &mut SchemaGenerator) {
 
 /// The options that the core reads.
 pub fn add_settings(types: &mut SchemaGenerator) {
+    types.subschema_for::<Call>();
     types.subschema_for::<Limits>();
     types.subschema_for::<BudgetSettings>();
     types.subschema_for::<BreakerSettings>();

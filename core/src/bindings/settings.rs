@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::number;
+use super::given;
 use crate::load::{Breaker, BreakerState, Budget, Pacing, Rate};
 use crate::{Misuse, Policy};
 
@@ -28,7 +28,7 @@ pub struct BreakerSettings {
     /// How many failures in a row open it. Default: 5.
     failures: Option<u64>,
     /// How long it stays open before a probe. Default: 30000.
-    #[serde(default, rename = "openMs", deserialize_with = "number::milliseconds")]
+    #[serde(default, rename = "openMs", deserialize_with = "given::milliseconds")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     open_for: Option<Duration>,
 }
@@ -40,7 +40,7 @@ pub struct PacingSettings {
     /// How many requests. Default: the policy's.
     limit: Option<u64>,
     /// In how long. Default: the policy's.
-    #[serde(default, rename = "perMs", deserialize_with = "number::milliseconds")]
+    #[serde(default, rename = "perMs", deserialize_with = "given::milliseconds")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     per: Option<Duration>,
 }

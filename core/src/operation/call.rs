@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{Fingerprint, State};
 use crate::attempt::check_limits;
-use crate::bindings::number;
+use crate::bindings::given;
 use crate::records::check_id;
 use crate::{Attempt, Doubt, Method, Misuse, MisuseCode, Policy};
 
@@ -30,19 +30,19 @@ pub struct Limits {
     /// Sends in all, the first and those before a resume included.
     pub max_attempts: Option<u64>,
     /// The time limit for one send, look-up, save or signature.
-    #[serde(rename = "timeoutMs", deserialize_with = "number::milliseconds")]
+    #[serde(rename = "timeoutMs", deserialize_with = "given::milliseconds")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     pub timeout: Option<Duration>,
     /// The longest wait to sit out at a time. Default: the policy's, or a minute.
-    #[serde(rename = "maxWaitMs", deserialize_with = "number::milliseconds")]
+    #[serde(rename = "maxWaitMs", deserialize_with = "given::milliseconds")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     pub max_wait: Option<Duration>,
     /// The time limit for the call, not counting a save under way or a last look-up. Default: none.
-    #[serde(rename = "deadlineMs", deserialize_with = "number::milliseconds")]
+    #[serde(rename = "deadlineMs", deserialize_with = "given::milliseconds")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     pub deadline: Option<Duration>,
     /// How long a send may still land, from its start, after somebody has given up on it.
-    #[serde(rename = "settleMs", deserialize_with = "number::milliseconds")]
+    #[serde(rename = "settleMs", deserialize_with = "given::milliseconds")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     pub settle: Option<Duration>,
 }
@@ -71,38 +71,59 @@ impl Limits {
 }
 
 /// A request, and how its caller wants it run. End the struct with `..Call::default()`.
-#[derive(Clone, Copy, Default)]
+// JavaScript's caller sets, by name, each field that serde does not skip. The driver fills the rest.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(
+    feature = "schema",
+    schemars(rename = "CallSettings", description = "What a caller says about one call.")
+)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Call<'a> {
     /// The request's method.
+    #[serde(skip)]
     pub method: Method,
     /// The request's path, for policies whose rules or retention depend on it.
+    #[serde(skip)]
     pub path: Option<&'a str>,
     /// The request's body; needed if the policy can carry a key there.
+    #[serde(skip)]
     pub body: &'a [u8],
-    /// The key that the caller chose.
+    /// The idempotency key. Default: the one that the request carries, or a random UUID.
     pub key: Option<&'a str>,
     /// The value of the [`Policy::key_header_for`], if the request already has one. It is kept as it is.
+    #[serde(skip)]
     pub key_in_header: Option<&'a str>,
     /// What the provider's rate limit counts this request against; needed for pacing.
+    #[serde(skip)]
     pub resource: &'a str,
     /// Whether running it twice is harmless. Assumed for the methods that HTTP calls idempotent.
+    #[serde(skip)]
     pub repeatable: Option<bool>,
-    /// Whether a send made before this call may have taken effect. If the caller does not say, a
-    /// key of its own may have been used before, and is looked up where a repeat would run again.
+    /// `true`: a send made before this call may have taken effect. Give its `key` too. `false`: none
+    /// was made. If it is left out, a `key` of your own may have been used before, and is looked up
+    /// where a repeat would run again.
     pub uncertain: Option<bool>,
     /// Whether the driver can answer [`Step::LookUp`](super::Step::LookUp).
+    #[serde(skip)]
     pub look_up: LookUp,
     /// Whether the driver wants [`Step::Save`](super::Step::Save).
+    #[serde(skip)]
     pub saves: bool,
     /// Whether the driver wants [`Step::Sign`](super::Step::Sign).
+    #[serde(skip)]
     pub signs: bool,
     /// How many sends, and how much time.
+    #[serde(skip)]
     pub limits: Limits,
     /// A saved state to carry on from, and the fingerprint of this request.
+    #[serde(skip)]
     pub resume: Option<(&'a State, &'a Fingerprint)>,
     /// The id to run it under, in the driver's store, and the fingerprint of this request.
+    #[serde(skip)]
     pub id: Option<(&'a str, &'a Fingerprint)>,
     #[doc(hidden)]
+    #[serde(skip)]
     pub _non_exhaustive: (),
 }
 

@@ -2,7 +2,6 @@
 // `FetchCall` and `FunctionCall`.
 import { ignore } from '../bytes.js';
 import type { CallDecision } from '../decision.js';
-import { firstHeader } from '../headers.js';
 import { errorCodeOf } from '../network.js';
 import type { Failure } from '../response.js';
 import type { Store } from '../stores/store.js';
@@ -21,7 +20,7 @@ type StepOf<Kind> = Extract<Step, { kind: Kind }>;
 /** How one send ended, once the core has been told. */
 export interface Sent {
   decision: CallDecision;
-  reply: { status: number; headers?: unknown } | undefined;
+  reply: { status: number } | undefined;
   failure: Failure | undefined;
   error: unknown;
 }
@@ -211,7 +210,7 @@ export abstract class Call<Ending> {
       ? { number, status: reply.status, startedAtMs, durationMs, decision }
       : { number, startedAtMs, durationMs, decision };
     if (reply) {
-      const requestId = firstHeader(reply.headers, this.#shared.rules.facts.requestIdHeaders);
+      const { requestId } = this.operation;
       if (requestId !== undefined) record.requestId = requestId;
     } else {
       if (failure) record.error = failure;

@@ -13,7 +13,7 @@ import type { Store } from '../stores/store.js';
 import type { CallDecision, OperationState, Step, Write } from '../types/results.js';
 import type { Clock } from '../waiting.js';
 import type { Holds } from './holds.js';
-import { readLimits } from './settings.js';
+import { CALL_SETTINGS, LIMITS } from './settings.js';
 import type { Leaders } from './sharing.js';
 import type { CallOptions, OperationOptions, OutgoingRequest } from './types.js';
 
@@ -65,6 +65,15 @@ function readId(call: OperationOptions, store: Store | undefined): string | unde
   return id;
 }
 
+/** An id is only reported, so one that cannot be read must not change the outcome. */
+function requestIdLines(headers: unknown, names: string[]): string {
+  try {
+    return headerLines(headers, names);
+  } catch {
+    return '';
+  }
+}
+
 export class Operation {
   readonly id: string | undefined;
   /** With an id, it changes to the key of whichever call came first. */
@@ -75,6 +84,8 @@ export class Operation {
   readonly followsRedirects: boolean;
   /** A 2xx may be a failure, so it cannot be left for the caller to stream. */
   readonly examinesSuccess: boolean;
+  /** The provider's id for the request that got the last reply. */
+  requestId: string | undefined;
   /** The wall clock at the last report. */
   wall = 0;
   #steady = 0;
@@ -101,15 +112,14 @@ export class Operation {
       'repeatable',
     );
     const resource = shared.resource && text(shared.resource(request), 'pacing.resource()');
-    const key = text(call.key, 'key');
     const id = readId(call, shared.store);
-    const uncertain = optionalFlag(call.uncertain, 'uncertain');
     const saves = call.save !== undefined;
-    const limits = options === shared.options ? undefined : readLimits(call);
+    const limits = options === shared.options ? undefined : LIMITS.read(call);
+    const settings = CALL_SETTINGS.read(call, limits);
     const resume = call.resume ?? undefined;
     const state = resume === undefined ? undefined : documentText(resume, 'resume');
     const { readsRequestBody, readsPath } = shared.rules.facts;
-    const { method, body = '' } = request;
+    const { method, body } = request;
     const path = (readsPath && url.pathname) || undefined;
     const keyHeader = shared.rules.keyHeader(method, path ?? '');
     const keyInHeader = keyHeader && text(request.headers[keyHeader], 'headers');
@@ -122,16 +132,14 @@ export class Operation {
       shared.client,
       method,
       path,
-      readsRequestBody ? body : '',
-      key,
+      readsRequestBody ? body : undefined,
       keyInHeader,
       resource ?? '',
       repeats,
-      uncertain,
       check === undefined ? undefined : check !== false,
       saves,
       sign !== undefined,
-      limits,
+      settings,
       state,
       id,
       hashed,
@@ -195,17 +203,12 @@ export class Operation {
     failure: Failure | undefined,
   ): CallDecision {
     const { rules } = this.#shared;
-    const needs = rules.needs(status);
-    const names =
-      this.id === undefined
-        ? needs.headers
-        : [...new Set([...needs.headers, ...rules.facts.requestIdHeaders])];
-    return this.#handleResponse(
-      status,
-      failure,
-      headerLines(headers, names),
-      examinedPart(body, status),
-    );
+    this.requestId = undefined;
+    const idLines = requestIdLines(headers, rules.facts.requestIdHeaders);
+    const lines = headerLines(headers, rules.needs(status).headers) + idLines;
+    const decision = this.#handleResponse(status, failure, lines, examinedPart(body, status));
+    if (idLines) this.requestId = this.#handle.requestId();
+    return decision;
   }
 
   /** Reports a send that got no reply. */
@@ -225,8 +228,8 @@ export class Operation {
       client,
       status,
       failure,
-      headers,
-      body,
+      headers || undefined,
+      body || undefined,
       this.wall,
       this.#steady,
       Math.random(),

@@ -1,9 +1,9 @@
 import { callback, fields, limit, misuse } from '../arguments.js';
-import { LIMIT_NAMES } from './settings.js';
+import { CALL_SETTINGS, LIMITS } from './settings.js';
 import type { CallOptions, RunOptions, SendOptions } from './types.js';
 
 const SHARED = [
-  ...LIMIT_NAMES,
+  ...LIMITS.names,
   'maxRequestBytes',
   'maxResponseBytes',
   'check',
@@ -25,7 +25,8 @@ export const CLIENT_FIELDS: ReadonlySet<string> = new Set([
   'pacing',
   'store',
 ]);
-const OPERATION_FIELDS = ['id', 'key', 'uncertain', 'save', 'resume', 'method', 'signal'];
+const OF_ONE_CALL = ['id', ...CALL_SETTINGS.names, 'save', 'resume'];
+const OPERATION_FIELDS = [...OF_ONE_CALL, 'method', 'signal'];
 const SEND_FIELDS = new Set([...OPERATION_FIELDS, 'headers', 'body', 'redirect', 'duplex']);
 const RUN_FIELDS = new Set([...OPERATION_FIELDS, 'path', 'request']);
 /** `run`'s function makes its own request, so these would have no effect. */
@@ -101,7 +102,7 @@ export function sortOptions(
     } else {
       throw misuse(
         `options.${name}`,
-        `is not known; use fetch's, id, key, uncertain, save, resume or one of: ${SHARED.join(', ')}`,
+        `is not known; use fetch's, ${OF_ONE_CALL.join(', ')} or one of: ${SHARED.join(', ')}`,
       );
     }
   }

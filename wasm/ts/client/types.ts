@@ -6,7 +6,13 @@ import type { Signer } from '../signing/signer.js';
 import type { Store } from '../stores/store.js';
 import type { Backoff } from '../types/documents.js';
 import type { BreakerState, OperationState } from '../types/results.js';
-import type { BreakerSettings, BudgetSettings, Limits, PacingSettings } from '../types/settings.js';
+import type {
+  BreakerSettings,
+  BudgetSettings,
+  CallSettings,
+  Limits,
+  PacingSettings,
+} from '../types/settings.js';
 import type { Clock } from '../waiting.js';
 import type { ClientEvent } from './events.js';
 import type { AnsweredResult, SendResult } from './outcomes.js';
@@ -151,7 +157,7 @@ export interface ClientOptions<Value = unknown> extends CallOptions<Value> {
 }
 
 /** Options for one call, however it is sent. */
-export interface OperationOptions extends Limits {
+export interface OperationOptions extends CallSettings, Limits {
   /**
    * Names the operation, which then takes effect once however often, and from wherever, it is
    * called. It needs the client's `store`.
@@ -161,15 +167,6 @@ export interface OperationOptions extends Limits {
    * await client.send(url, { id: `payout-${order.id}`, method: 'POST', body });
    */
   id?: string;
-  /** The idempotency key. @default a random UUID */
-  key?: string | undefined;
-  /**
-   * `true`: a send made before this call may have taken effect. Give its `key` too. `false`: none
-   * was made, so a `key` of your own need not be looked up.
-   *
-   * @default false, unless the `key` is your own
-   */
-  uncertain?: boolean | undefined;
   /**
    * Awaited before each send, and after a reply that a resume must know of, such as a named wait.
    * If it fails, nothing more is sent. It is awaited even after `signal` aborts.

@@ -200,9 +200,9 @@ export type Step =
 
 /** A send that may still land. */
 export interface Unsettled {
-  /** Its number, or 0 for one made before this call. */
+  /** The send's number, or 0 for one made before the first that we know of. */
   send: number;
-  /** For how much longer. */
+  /** How much longer it may land. */
   forMs: number;
 }
 

@@ -1,5 +1,17 @@
 // Generated from the Rust types by `cargo xtask types`.
 
+/** What a caller says about one call. */
+export interface CallSettings {
+  /** The idempotency key. Default: the one that the request carries, or a random UUID. */
+  key?: string | undefined;
+  /**
+   * `true`: a send made before this call may have taken effect. Give its `key` too. `false`: none
+   * was made. If it is left out, a `key` of your own may have been used before, and is looked up
+   * where a repeat would run again.
+   */
+  uncertain?: boolean | undefined;
+}
+
 /** The limits of one call. Each that is left out comes from the policy. */
 export interface Limits {
   /** Sends in all, the first and those before a resume included. */
@@ -40,8 +52,12 @@ export interface PacingSettings {
   perMs?: number | undefined;
 }
 
-/** The kind of number that each setting takes. */
+/** The type that each setting takes. */
 export const FIELDS = {
+  CallSettings: {
+    key: 'string',
+    uncertain: 'boolean',
+  },
   Limits: {
     maxAttempts: 'integer',
     timeoutMs: 'number',

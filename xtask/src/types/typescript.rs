@@ -30,7 +30,7 @@ pub(super) fn module(definitions: &Map<String, Value>, role: Role) -> String {
         };
     }
     if role == Role::Setting {
-        source += &numeric_fields(definitions);
+        source += &field_types(definitions);
     }
     source
 }
@@ -130,7 +130,7 @@ fn comment(schema: &Value) -> String {
 }
 
 /// A table by which JavaScript checks each setting, so that a new one needs no edit there.
-fn numeric_fields(definitions: &Map<String, Value>) -> String {
+fn field_types(definitions: &Map<String, Value>) -> String {
     let mut table = Map::new();
     for (name, schema) in definitions {
         let kinds: Map<_, _> = properties(schema)
@@ -142,6 +142,6 @@ fn numeric_fields(definitions: &Map<String, Value>) -> String {
     }
     let table = Value::from(table);
     format!(
-        "\n/** The kind of number that each setting takes. */\nexport const FIELDS = {table:#} as const;\n"
+        "\n/** The type that each setting takes. */\nexport const FIELDS = {table:#} as const;\n"
     )
 }
