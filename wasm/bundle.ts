@@ -1,6 +1,6 @@
 // Writes dist/: one self-contained script for each kind of runtime, and the types.
 import { execFileSync } from 'node:child_process';
-import { cpSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 
 /** Each entry point of the package, and the folder with its `index.ts`, `hosts` and `generated`. */
@@ -16,6 +16,21 @@ function importWasm(specifier: string): Plugin {
   };
 }
 
+/** A policy is imported as its text, without the spacing, since only the core reads it. */
+const importPolicy: Plugin = {
+  name: 'import-policy',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^#policies\// }, ({ path }) => ({
+      path: `core/${path.slice(1)}.json`,
+      namespace: 'policy',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'policy' }, ({ path }) => ({
+      contents: JSON.stringify(JSON.parse(readFileSync(path, 'utf8'))),
+      loader: 'text',
+    }));
+  },
+};
+
 for (const [name, folder] of Object.entries(ENTRIES)) {
   const common: BuildOptions = {
     entryPoints: [`${folder}/index.ts`],
@@ -23,6 +38,7 @@ for (const [name, folder] of Object.entries(ENTRIES)) {
     format: 'esm',
     target: 'es2022',
     external: ['retrywise'],
+    plugins: [importPolicy],
     tsconfigRaw: {},
   };
 
@@ -37,12 +53,12 @@ for (const [name, folder] of Object.entries(ENTRIES)) {
     build({
       ...hosted('workerd'),
       outfile: `dist/workerd/${name}.js`,
-      plugins: [importWasm(`../${name}.wasm`)],
+      plugins: [importPolicy, importWasm(`../${name}.wasm`)],
     }),
     build({
       ...hosted('edge'),
       outfile: `dist/edge-light/${name}.js`,
-      plugins: [importWasm(`../${name}.wasm?module`)],
+      plugins: [importPolicy, importWasm(`../${name}.wasm?module`)],
     }),
   ]);
   cpSync(`${folder}/generated/core.wasm`, `dist/${name}.wasm`);

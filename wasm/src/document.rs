@@ -25,7 +25,7 @@ extern "C" {
 impl DocumentText {
     pub(crate) fn read<T>(
         &self,
-        parse: fn(&str) -> Result<T, InvalidDocument>,
+        parse: impl Fn(&str) -> Result<T, InvalidDocument>,
     ) -> Result<T, Thrown> {
         parse(&self.text().to_text())
             .map_err(|invalid| Thrown::document(&invalid, &self.field(), self.written()))

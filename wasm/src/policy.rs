@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use js_sys::JsString;
-use retrywise::bindings::{PolicyFacts, ReplyNeeds};
+use retrywise::bindings::{PolicyFacts, ReplyNeeds, read_policy};
 use retrywise::{Method, Misuse};
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
@@ -9,8 +9,18 @@ use crate::convert::to_js;
 use crate::decision::Wordings;
 use crate::document::DocumentText;
 use crate::error::Thrown;
-use crate::text::js_string;
+use crate::text::{Payload, js_string};
 use crate::webhooks::Schedule;
+
+#[wasm_bindgen]
+extern "C" {
+    /// The built-in policies that a document may extend, by name.
+    #[wasm_bindgen(typescript_type = "Readonly<Record<string, string>>")]
+    pub type PolicyTexts;
+
+    #[wasm_bindgen(method, indexing_getter)]
+    fn get(this: &PolicyTexts, name: &str) -> Option<Payload>;
+}
 
 /// One provider's retry rules.
 #[wasm_bindgen]
@@ -23,13 +33,9 @@ pub struct Policy {
 #[wasm_bindgen]
 impl Policy {
     #[wasm_bindgen(constructor)]
-    pub fn new(document: &DocumentText) -> Result<Self, Thrown> {
-        Ok(Self { policy: document.read(retrywise::Policy::from_json)?, wordings: Rc::default() })
-    }
-
-    pub fn builtin(name: &str) -> Result<Self, Thrown> {
-        let policy = retrywise::Policy::builtin(name);
-        let policy = policy.ok_or_else(|| Misuse::new("policy", "names no built-in"))?;
+    pub fn new(document: &DocumentText, builtins: &PolicyTexts) -> Result<Self, Thrown> {
+        let builtin = |name: &str| builtins.get(name).map(|text| text.to_text());
+        let policy = document.read(|text| read_policy(text, &builtin))?;
         Ok(Self { policy, wordings: Rc::default() })
     }
 

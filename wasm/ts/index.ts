@@ -1,8 +1,8 @@
-import { builtin, type Policy } from './policy.js';
 import { builtinSchedule, type Schedule } from './webhooks/schedule.js';
 
 export type { MisuseError } from './arguments.js';
 export type { Attempt, RequestFacts } from './attempt.js';
+export * from './builtins.js';
 export { createClient } from './client/client.js';
 export type { AttemptRecord, ClientEvent } from './client/events.js';
 export type * from './client/outcomes.js';
@@ -16,7 +16,7 @@ export {
   type VerifyErrorCode,
 } from './errors.js';
 export type { HeadersLike } from './headers.js';
-export { definePolicy, type Policy } from './policy.js';
+export type { Policy } from './policy.js';
 export type { OperationQuery, Operations } from './records/operations.js';
 export type { Failure, ResponseLike } from './response.js';
 export type { Verified } from './signing/keyring.js';
@@ -67,26 +67,8 @@ export {
   type Webhook,
 } from './webhooks/sender.js';
 
-export const weav = builtin('weav') as Policy & { readonly webhooks: Schedule };
-/** Any POST may be a payout until it is declared `repeatable`. */
-export const zay: Policy = builtin('zay');
-/** RFC 9110, for any other API. No idempotency key is assumed. */
-export const http: Policy = builtin('http');
-/** `http` with the IETF Idempotency-Key draft. Extend it with the server's `replay.windowMs`. */
-export const httpIdempotencyKey: Policy = builtin('http-idempotency-key');
-export const stripe: Policy = builtin('stripe');
-export const adyen: Policy = builtin('adyen');
-export const paypal: Policy = builtin('paypal');
-export const square: Policy = builtin('square');
-export const gocardless: Policy = builtin('gocardless');
-export const mollie: Policy = builtin('mollie');
-export const slack: Policy = builtin('slack');
-export const github: Policy = builtin('github');
-export const openai: Policy = builtin('openai');
-export const anthropic: Policy = builtin('anthropic');
-
 /** Webhook schedules other than a policy's own. */
 export const schedules: { readonly standardWebhooks: Schedule; readonly svix: Schedule } = {
-  standardWebhooks: builtinSchedule('standard-webhooks'),
-  svix: builtinSchedule('svix'),
+  standardWebhooks: /* @__PURE__ */ builtinSchedule('standard-webhooks'),
+  svix: /* @__PURE__ */ builtinSchedule('svix'),
 };

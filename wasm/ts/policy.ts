@@ -35,7 +35,8 @@ function begin(rules: Rules, request: RequestFacts): Attempt {
 
 const compiled = new WeakMap<object, Rules>();
 
-function expose(rules: Rules): Policy {
+/** @internal */
+export function expose(rules: Rules): Policy {
   let webhooks: Schedule | undefined;
   const policy: Policy = {
     get name() {
@@ -55,21 +56,13 @@ function expose(rules: Rules): Policy {
   return Object.freeze(policy);
 }
 
-/**
- * A policy from a document, which may extend a built-in.
- *
- * @throws DocumentError whose `problems` lists every mistake.
- */
-export function definePolicy(document: PolicyDocument | string | Uint8Array): Policy {
+/** `builtins` are the texts that `document` may extend. @internal */
+export function compile(document: unknown, builtins: Record<string, string> = {}): Rules {
   const text = documentText(document, 'policy');
-  const rules = new Rules(() => new core.Policy(text));
+  const rules = new Rules(() => new core.Policy(text, builtins));
   // Compiling now reports any mistake here, and not at the first use.
   rules.handle();
-  return expose(rules);
-}
-
-export function builtin(name: string): Policy {
-  return expose(new Rules(() => core.Policy.builtin(name)));
+  return rules;
 }
 
 /** A policy from another copy of the package is known by its document. @internal */
@@ -77,5 +70,5 @@ export function rulesOf(policy: Policy): Rules {
   if (typeof policy?.decide !== 'function') {
     throw misuse('policy', 'must be a policy, such as weav, zay, http or one from definePolicy');
   }
-  return compiled.get(policy) ?? rulesOf(definePolicy(policy.document));
+  return compiled.get(policy) ?? compile(policy.document);
 }

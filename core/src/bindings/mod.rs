@@ -6,6 +6,7 @@
 mod facts;
 pub(crate) mod given;
 mod operation;
+mod policy;
 mod problem;
 #[cfg(feature = "schema")]
 mod schemas;
@@ -15,6 +16,7 @@ mod webhooks;
 pub use facts::{PolicyFacts, ReplyNeeds, ScheduleFacts, SchemeFacts, SizeLimits};
 pub use given::{Given, Value};
 pub use operation::Step;
+pub use policy::read_policy;
 pub use problem::Problem;
 #[cfg(feature = "schema")]
 pub use schemas::{add_documents, add_results, add_settings};

@@ -1,5 +1,6 @@
 //! JSON on the `hifijson` lexer, which gives positions, keeps numbers as text and allocates nothing.
 
+mod library;
 pub(crate) mod paths;
 mod problems;
 mod read;
@@ -7,6 +8,7 @@ pub(crate) mod scan;
 mod tree;
 mod write;
 
+pub(crate) use library::{Builtin, Library};
 pub(crate) use problems::Problems;
 pub(crate) use read::{Scalar, Unreadable};
 use serde::de::DeserializeOwned;
@@ -16,9 +18,6 @@ use crate::InvalidDocument;
 use tree::Node;
 
 const BOM: &str = "\u{feff}";
-
-/// A named document that others may extend.
-pub(crate) type Builtin = (&'static str, &'static str);
 
 /// A kind of document that users write or store.
 pub(crate) trait Document: DeserializeOwned {
@@ -30,7 +29,7 @@ pub(crate) trait Document: DeserializeOwned {
 
     #[cfg(feature = "schema")]
     fn builtin_names() -> Vec<&'static str> {
-        Self::BUILTINS.iter().map(|(name, _)| *name).collect()
+        Self::BUILTINS.names()
     }
 
     /// Reports the mistakes that the types cannot.
@@ -39,9 +38,17 @@ pub(crate) trait Document: DeserializeOwned {
 
 /// Reads a document, reporting every mistake at once. The tree has `extends` resolved.
 pub(crate) fn load<T: Document>(text: &str) -> Result<(T, Node), InvalidDocument> {
+    load_with(text, &T::BUILTINS)
+}
+
+/// [`load`], with the built-ins taken from `library`.
+pub(crate) fn load_with<T: Document>(
+    text: &str,
+    library: &dyn Library,
+) -> Result<(T, Node), InvalidDocument> {
     let text = text.strip_prefix(BOM).unwrap_or(text);
     let mut problems = Problems::default();
-    let tree = resolve(text, T::BUILTINS, T::VERSION, &mut problems);
+    let tree = resolve(text, library, T::VERSION, &mut problems);
     let document = tree.as_ref().and_then(|tree| read::read::<T>(tree, &mut problems));
     if let Some(document) = &document {
         document.validate(&mut problems);
@@ -52,7 +59,12 @@ pub(crate) fn load<T: Document>(text: &str) -> Result<(T, Node), InvalidDocument
     }
 }
 
-fn resolve(text: &str, builtins: &[Builtin], newest: u64, problems: &mut Problems) -> Option<Node> {
+fn resolve(
+    text: &str,
+    library: &dyn Library,
+    newest: u64,
+    problems: &mut Problems,
+) -> Option<Node> {
     let mut tree = Node::parse(text, problems)?;
     let is_known = |thousandths| (1..=newest).any(|version| version * 1000 == thousandths);
     if !tree.member("version").and_then(Node::thousandths).is_none_or(is_known) {
@@ -61,11 +73,10 @@ fn resolve(text: &str, builtins: &[Builtin], newest: u64, problems: &mut Problem
         return None;
     }
     let Some(name) = tree.member("extends").and_then(Node::string) else { return Some(tree) };
-    match builtins.iter().find(|(builtin, _)| *builtin == name) {
-        Some((_, base)) => tree.inherit(resolve(base, builtins, newest, problems)?),
+    match library.text(name) {
+        Some(base) => tree.inherit(resolve(&base, library, newest, problems)?),
         None => {
-            let names: Vec<_> = builtins.iter().map(|(name, _)| *name).collect();
-            problems.unknown("extends", "names no built-in", name, &names);
+            problems.unknown("extends", "names no built-in", name, &library.names());
             // Whatever it would have inherited is not worth reporting as missing.
             problems.close();
         }

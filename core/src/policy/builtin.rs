@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use super::Policy;
-use crate::json::Builtin;
+use crate::json::{Builtin, Library};
 
 macro_rules! builtins {
     ($($(#[$doc:meta])* $function:ident: $name:literal,)*) => {
-        pub(super) const DOCUMENTS: [Builtin; [$($name),*].len()] =
-            [$(($name, include_str!(concat!("../../policies/", $name, ".json")))),*];
+        pub(crate) const NAMES: &[&str] = &[$($name),*];
+        pub(super) const DOCUMENTS: &[Builtin] =
+            &[$(($name, include_str!(concat!("../../policies/", $name, ".json")))),*];
 
         $(
             $(#[$doc])*
@@ -59,11 +60,11 @@ fn load(name: &str) -> Policy {
 impl Policy {
     /// The built-in policy called `name`, read afresh.
     pub fn builtin(name: &str) -> Option<Self> {
-        Self::from_json(DOCUMENTS.iter().find(|(known, _)| *known == name)?.1).ok()
+        Self::from_json(&DOCUMENTS.text(name)?).ok()
     }
 
     /// The names of the built-in policies.
     pub fn builtin_names() -> impl Iterator<Item = &'static str> {
-        DOCUMENTS.iter().map(|(name, _)| *name)
+        NAMES.iter().copied()
     }
 }

@@ -51,7 +51,11 @@ impl Policy {
     ///
     /// Lists every mistake in the document.
     pub fn from_json(text: &str) -> Result<Self, InvalidDocument> {
-        let (mut document, tree) = json::load::<PolicyDocument>(text)?;
+        Self::read(text, &builtin::DOCUMENTS)
+    }
+
+    pub(crate) fn read(text: &str, builtins: &dyn json::Library) -> Result<Self, InvalidDocument> {
+        let (mut document, tree) = json::load_with::<PolicyDocument>(text, builtins)?;
         document.normalise();
         Ok(Self(Arc::new(Compiled {
             text: tree.to_string(),

@@ -18,7 +18,7 @@ const UUID_LENGTH: u64 = 36;
 
 impl Document for PolicyDocument {
     const KIND: &'static str = "policy";
-    const BUILTINS: &'static [Builtin] = &DOCUMENTS;
+    const BUILTINS: &'static [Builtin] = DOCUMENTS;
 
     fn validate(&self, problems: &mut Problems) {
         problems.require(!self.name.is_empty(), "name", "is empty", "Name the provider");

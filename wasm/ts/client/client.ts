@@ -1,6 +1,6 @@
 import { fields, misuse } from '../arguments.js';
 import { limits } from '../engine/core.js';
-import { definePolicy, rulesOf } from '../policy.js';
+import { compile, rulesOf } from '../policy.js';
 import { createOperations } from '../records/operations.js';
 import { checkStore } from '../records/rows.js';
 import { FunctionCall } from '../run/function-call.js';
@@ -44,7 +44,7 @@ function share(options: ClientOptions): Shared {
     if (typeof backoff !== 'object' || backoff === null)
       throw misuse('backoff', 'must be an object');
     const { document } = policy;
-    rules = rulesOf(definePolicy({ ...document, backoff: { ...document.backoff, ...backoff } }));
+    rules = compile({ ...document, backoff: { ...document.backoff, ...backoff } });
   }
   const client = createCoreClient(rules, options);
   const named = typeof pacing === 'object' ? pacing.resource : undefined;

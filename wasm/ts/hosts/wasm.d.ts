@@ -4,5 +4,11 @@ declare module '*.wasm' {
   export default wasm;
 }
 
+/** The text of a file in `core/policies`. */
+declare module '#policies/*' {
+  const text: string;
+  export default text;
+}
+
 /** wasm-bindgen's glue; its types are in `core.d.ts`. */
 declare module '*/core_bg.js';
