@@ -3,14 +3,14 @@
 //! serde-wasm-bindgen can do this too, but its error messages bring the formatting of floats into
 //! the wasm, which makes it a tenth larger. JavaScript has checked each type, so none is needed.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::de::value::SeqDeserializer;
-use serde::de::{IntoDeserializer, Visitor};
+use serde::de::{self, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
 use crate::Misuse;
-use crate::json::Unreadable;
 
 /// The value of one option.
 #[derive(Debug)]
@@ -48,22 +48,39 @@ pub(crate) fn milliseconds<'de, D: Deserializer<'de>>(
     Ok(Option::<u64>::deserialize(input)?.map(Duration::from_millis))
 }
 
+#[derive(Debug)]
+struct WrongType;
+
+impl de::Error for WrongType {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        Self
+    }
+}
+
+impl fmt::Display for WrongType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("wrong type")
+    }
+}
+
+impl std::error::Error for WrongType {}
+
 struct Object<'a>(&'a Given);
 
 impl<'de> Deserializer<'de> for Object<'de> {
-    type Error = Unreadable;
+    type Error = WrongType;
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &str,
         fields: &[&str],
         visitor: V,
-    ) -> Result<V::Value, Unreadable> {
+    ) -> Result<V::Value, WrongType> {
         visitor.visit_seq(SeqDeserializer::new(fields.iter().map(|name| self.0.field(name))))
     }
 
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Unreadable> {
-        Err(Unreadable)
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, WrongType> {
+        Err(WrongType)
     }
 
     forward_to_deserialize_any! {
@@ -75,21 +92,21 @@ impl<'de> Deserializer<'de> for Object<'de> {
 struct Field<'a>(Option<&'a Value>);
 
 impl<'de> Deserializer<'de> for Field<'de> {
-    type Error = Unreadable;
+    type Error = WrongType;
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, WrongType> {
         if self.0.is_some() { visitor.visit_some(self) } else { visitor.visit_none() }
     }
 
-    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, WrongType> {
         match self.0 {
             Some(Value::Number(number)) => visitor.visit_u64(*number as u64),
-            _ => Err(Unreadable),
+            _ => Err(WrongType),
         }
     }
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
-        match self.0.ok_or(Unreadable)? {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, WrongType> {
+        match self.0.ok_or(WrongType)? {
             Value::Number(number) => visitor.visit_f64(*number),
             Value::Flag(flag) => visitor.visit_bool(*flag),
             Value::Text(text) => visitor.visit_borrowed_str(text),
@@ -102,7 +119,7 @@ impl<'de> Deserializer<'de> for Field<'de> {
     }
 }
 
-impl<'de> IntoDeserializer<'de, Unreadable> for Field<'de> {
+impl<'de> IntoDeserializer<'de, WrongType> for Field<'de> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {

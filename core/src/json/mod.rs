@@ -10,7 +10,7 @@ mod write;
 
 pub(crate) use library::{Builtin, Library};
 pub(crate) use problems::Problems;
-pub(crate) use read::{Scalar, Unreadable};
+pub(crate) use read::Scalar;
 use serde::de::DeserializeOwned;
 pub(crate) use write::to_text;
 
@@ -49,7 +49,7 @@ pub(crate) fn load_with<T: Document>(
     let text = text.strip_prefix(BOM).unwrap_or(text);
     let mut problems = Problems::default();
     let tree = resolve(text, library, T::VERSION, &mut problems);
-    let document = tree.as_ref().and_then(|tree| read::read::<T>(tree, &mut problems));
+    let document = tree.as_ref().map(|tree| read::read::<T>(tree, &mut problems));
     if let Some(document) = &document {
         document.validate(&mut problems);
     }

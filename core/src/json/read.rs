@@ -11,8 +11,9 @@ use super::Problems;
 use super::tree::{Kind, Node};
 use crate::time::MAX_MS;
 
-pub(super) fn read<T: DeserializeOwned>(root: &Node, problems: &mut Problems) -> Option<T> {
-    T::deserialize(Reader { node: Some(root), path: Path::Root, problems }).ok()
+pub(super) fn read<T: DeserializeOwned>(root: &Node, problems: &mut Problems) -> T {
+    let Ok(document) = T::deserialize(Reader { node: Some(root), path: Path::Root, problems });
+    document
 }
 
 /// A string, number or boolean, compared as text: `409` and `"409"` are the same.
@@ -50,19 +51,22 @@ impl<'de> Deserialize<'de> for Scalar {
     }
 }
 
-/// Never raised for our types, since every read yields a value.
+/// The error of a reader that cannot fail. Since it has no value, the compiler drops the code that
+/// would handle it after each field of each document.
 #[derive(Debug)]
-pub(crate) struct Unreadable;
+enum Unreadable {}
 
 impl de::Error for Unreadable {
     fn custom<T: fmt::Display>(_: T) -> Self {
-        Self
+        // No input leads here, as long as each number in a document is a `u64` or an `f64`, and no
+        // variant holds data.
+        unreachable!("a document has a field of an unsupported type")
     }
 }
 
 impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("unreadable")
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {}
     }
 }
 
