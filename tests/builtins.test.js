@@ -1,11 +1,31 @@
 // The built-ins' settings that neither a vector nor a scenario can see.
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import * as retrywise from 'retrywise';
 import { createClient, definePolicy } from 'retrywise';
 import { memoryStore } from 'retrywise/stores';
 import { reply, serve } from './support/server.js';
 
 const POST = { method: 'POST', body: '{}' };
+const POLICIES = new URL('../core/policies/', import.meta.url);
+
+test("each of the core's policies is exported, and can be extended", () => {
+  const files = readdirSync(POLICIES);
+  assert.ok(files.length > 0);
+  for (const file of files) {
+    const { name, document } = definePolicy(readFileSync(new URL(file, POLICIES)));
+    const exported = retrywise[name.replace(/-(.)/g, (_, letter) => letter.toUpperCase())];
+    assert.deepEqual(exported.document, document);
+    assert.deepEqual(definePolicy({ extends: name }).document, document);
+  }
+});
+
+test('a name that every object has is no built-in', () => {
+  for (const name of ['constructor', '__proto__']) {
+    assert.throws(() => definePolicy({ extends: name }), /extends names no built-in/);
+  }
+});
 
 for (const [name, path, timeoutMs] of [
   ['square', '/v2/payments', 60_000],

@@ -296,6 +296,15 @@ test('events tell the whole call, hold no secret, and cannot break it', async (t
   assert.doesNotMatch(JSON.stringify([events, result.state, result.attempts]), /SECRET/);
 });
 
+test('a listener that changes a decision does not change the result', async (t) => {
+  const server = await serve(t, reply(201));
+  const onEvent = ({ type, decision }) => {
+    if (type === 'decision') decision.outcome = 'not_applied';
+  };
+  const { outcome, decision } = await quick(weav, { onEvent }).send(server.url, post);
+  assert.deepEqual([outcome, decision.outcome], ['applied', 'applied']);
+});
+
 test('misuse rejects with the field, before any send', async (t) => {
   const server = await serve(t, reply(200));
   const used = new Request(server.url, post);

@@ -38,6 +38,16 @@ for (const [format, file] of Object.entries({ esm: 'bundle.mjs', cjs: 'bundle.cj
   });
 }
 
+test('a bundle has only the policies that it imports', async () => {
+  const policiesIn = async (names) => {
+    const stdin = { contents: `export { ${names} } from 'retrywise';`, resolveDir: cwd };
+    const { outputFiles } = await build({ stdin, bundle: true, format: 'esm', write: false });
+    return ['weav', 'adyen'].filter((name) => outputFiles[0].text.includes(`"name":"${name}"`));
+  };
+  assert.deepEqual(await policiesIn('createClient, weav'), ['weav']);
+  assert.deepEqual(await policiesIn('definePolicy'), ['weav', 'adyen']);
+});
+
 test('Jest, with no configuration', async (t) => {
   const cwd = await createProbeProject('jest');
   await conforms(t, NODE_LIKE, async (SERVER_URL) => {

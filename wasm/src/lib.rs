@@ -1,7 +1,8 @@
 //! The core, exported to the TypeScript API in `wasm/ts`. It makes no decision.
 //!
 //! Cold calls give named serde types, from `retrywise::bindings`. Hot calls take ordinary arguments
-//! and build their results through named setters, because serde costs several times a decision.
+//! and build their results through setters and small functions, because serde costs several times a
+//! decision.
 //!
 //! JavaScript reads every value of the caller's before it crosses, and the imports in
 //! `wasm/ts/engine/imports.ts` neither throw nor run the caller's code. So no call here is ever

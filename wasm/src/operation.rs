@@ -1,10 +1,10 @@
 use std::rc::Rc;
 
 use js_sys::JsString;
-use retrywise::Method;
 use retrywise::bindings::Step;
 use retrywise::operation::{self, Call, Limits, LookUp, State};
 use retrywise::records::Swap;
+use retrywise::{Action, Method, Wording};
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 use crate::client::Client;
@@ -55,6 +55,8 @@ pub struct Operation {
     policy: retrywise::Policy,
     wordings: Rc<Wordings>,
     request_id: Option<String>,
+    /// The decision that `handle_response` last gave.
+    reported: Option<(Wording, Action)>,
 }
 
 #[wasm_bindgen]
@@ -112,6 +114,7 @@ impl Operation {
             policy: policy.policy.clone(),
             wordings: policy.wordings.clone(),
             request_id: None,
+            reported: None,
         })
     }
 
@@ -182,6 +185,7 @@ impl Operation {
         let now = moment(wall_ms, steady_ms, random);
         let decision =
             self.operation.handle_response(received.response(), &mut client.governor, now);
+        self.reported = Some((decision.wording(), decision.action));
         self.wordings.object_for(decision)
     }
 
@@ -288,6 +292,13 @@ impl Operation {
 
     pub fn decision(&self) -> DecisionObject {
         self.wordings.object_for(self.operation.decision())
+    }
+
+    /// Whether the decision is still the one on the last response.
+    #[wasm_bindgen(js_name = isDecisionReported)]
+    pub fn is_decision_reported(&self) -> bool {
+        let decision = self.operation.decision();
+        self.reported == Some((decision.wording(), decision.action))
     }
 
     #[wasm_bindgen(js_name = isFinal)]

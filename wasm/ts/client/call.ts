@@ -108,7 +108,8 @@ export abstract class Call<Ending> {
         }
       }
       if (operation.id !== undefined) takeStoredAnswer(operation, this.seen);
-      decision = operation.decision();
+      // A listener has had the last report, and may have changed it.
+      decision = listens ? operation.decision() : operation.sharedDecision();
       if (listens) this.#emit({ type: 'end', decision, sends: this.seen.attempts.length });
       return this.end(decision);
     } catch (error) {

@@ -94,6 +94,8 @@ export class Operation {
   #original: OutgoingRequest;
   #shared: Shared;
   #handle: Core.Operation;
+  /** The decision on the last response. */
+  #reported: CallDecision | undefined;
 
   constructor(
     shared: Shared,
@@ -224,7 +226,7 @@ export class Operation {
   ): CallDecision {
     this.#tick();
     const { client } = this.#shared;
-    return this.#handle.handleResponse(
+    this.#reported = this.#handle.handleResponse(
       client,
       status,
       failure,
@@ -234,6 +236,7 @@ export class Operation {
       this.#steady,
       Math.random(),
     );
+    return this.#reported;
   }
 
   /** Reports a function's error that says nothing about its request. */
@@ -325,6 +328,11 @@ export class Operation {
   /** The latest decision; after the `finish` step, the final one. */
   decision(): CallDecision {
     return this.#handle.decision();
+  }
+
+  /** `decision`, but it is not built again if it is the object that the last report gave. */
+  sharedDecision(): CallDecision {
+    return this.#reported && this.#handle.isDecisionReported() ? this.#reported : this.decision();
   }
 
   /** Once it has finished: whether no later call can change its outcome. */
