@@ -15,7 +15,7 @@ test("each of the core's policies is exported, and can be extended", () => {
   assert.ok(files.length > 0);
   for (const file of files) {
     const { name, document } = definePolicy(readFileSync(new URL(file, POLICIES)));
-    const exported = retrywise[name.replace(/-(.)/g, (_, letter) => letter.toUpperCase())];
+    const exported = Object.values(retrywise).find((one) => one.name === name);
     assert.deepEqual(exported.document, document);
     assert.deepEqual(definePolicy({ extends: name }).document, document);
   }
