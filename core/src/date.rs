@@ -11,7 +11,9 @@ const MEAN_YEAR_MS: u64 = 31_556_952_000;
 pub(crate) fn digits(text: &[u8]) -> Option<u64> {
     text.first()?;
     text.iter().try_fold(0u64, |sum, byte| {
-        byte.is_ascii_digit().then(|| sum.saturating_mul(10).saturating_add(u64::from(byte - b'0')))
+        let digit = u64::from(char::from(*byte).to_digit(10)?);
+        // In wasm, `saturating_mul` is a call that multiplies in 128 bits.
+        Some(if sum < u64::MAX / 10 { sum * 10 + digit } else { u64::MAX })
     })
 }
 
