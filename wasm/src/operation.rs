@@ -61,7 +61,8 @@ pub struct Operation {
 
 #[wasm_bindgen]
 impl Operation {
-    /// The limits among `settings` are laid over the client's. A state to `resume`, or an `id`, needs the `request`.
+    /// The limits among `settings` are laid over the client's.
+    /// A state to `resume`, or an `id`, needs the `request`.
     #[wasm_bindgen(constructor)]
     pub fn new(
         policy: &Policy,
@@ -86,7 +87,11 @@ impl Operation {
         crate::memory::keep_headroom();
         let state = resume.map(|state| state.read(State::from_json)).transpose()?;
         let request = request.as_ref().map(|request| &request.0);
-        let settings = given(settings.unwrap_or_default());
+        let settings = settings.map(given);
+        let (stated, limits) = match &settings {
+            Some(settings) => (settings.read()?, settings.read::<Limits>()?.or(client.limits)),
+            None => (Call::default(), client.limits),
+        };
         let call = Call {
             method: Method::named(method),
             path: path.as_deref(),
@@ -101,10 +106,10 @@ impl Operation {
             },
             saves,
             signs,
-            limits: settings.read::<Limits>()?.or(client.limits),
+            limits,
             resume: state.as_ref().zip(request),
             id: id.as_deref().zip(request),
-            ..settings.read()?
+            ..stated
         };
         let now = moment(wall_ms, steady_ms, 0.0);
         let operation =
