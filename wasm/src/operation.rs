@@ -128,10 +128,17 @@ impl Operation {
         self.operation.key().map(js_string)
     }
 
-    /// The value to give the key's header, if the driver must add it.
-    #[wasm_bindgen(js_name = keyHeaderValue)]
-    pub fn key_header_value(&self) -> Option<JsString> {
-        self.operation.key_header().map(|(_, value)| js_string(value))
+    /// Whether the driver must add the key's header.
+    #[wasm_bindgen(js_name = addsKeyHeader)]
+    pub fn adds_key_header(&self) -> bool {
+        self.operation.key_header().is_some()
+    }
+
+    /// The value to give that header, if it is not the bare key.
+    #[wasm_bindgen(js_name = quotedKey)]
+    pub fn quoted_key(&self) -> Option<JsString> {
+        let (_, value) = self.operation.key_header()?;
+        (Some(value) != self.operation.key()).then(|| js_string(value))
     }
 
     /// The body to send in place of the caller's, with the key written into it.

@@ -160,8 +160,9 @@ export class Operation {
   #applyKey(): void {
     const [handle, request] = [this.#handle, this.#original];
     this.key = handle.key();
-    const headerValue = handle.keyHeaderValue();
-    if (this.keyHeader && headerValue) request.headers[this.keyHeader] = headerValue;
+    if (this.keyHeader && this.key && handle.addsKeyHeader()) {
+      request.headers[this.keyHeader] = handle.quotedKey() ?? this.key;
+    }
     const keyed = this.#shared.rules.facts.readsRequestBody ? handle.body() : undefined;
     // Text stays text, so that fetch gives it the same default Content-Type.
     if (keyed)
