@@ -30,17 +30,25 @@ fn settings<T: DeserializeOwned>(object: &Value) -> T {
 
 #[test]
 fn a_caller_sets_only_the_fields_of_a_call_that_are_options() {
-    let options = given(&json!({ "key": "k", "uncertain": true, "saves": true, "settleMs": 5 }));
+    let options = given(&json!({ "uncertain": true, "saves": true, "settleMs": 5 }));
     let call: Call = options.read().unwrap();
-    assert_eq!((call.key, call.uncertain), (Some("k"), Some(true)));
+    assert_eq!(call.uncertain, Some(true));
     assert_eq!((call.saves, call.limits), (false, Limits::default()));
 }
 
 #[test]
-fn an_option_of_the_wrong_type_is_never_taken_as_left_out() {
-    for wrong in [json!({ "key": 7 }), json!({ "uncertain": "yes" })] {
-        assert_eq!(given(&wrong).read::<Call>().unwrap_err().field, "options");
+fn an_option_can_be_text() {
+    #[derive(serde::Deserialize)]
+    struct Named<'a> {
+        name: Option<&'a str>,
     }
+    assert_eq!(given(&json!({ "name": "n" })).read::<Named>().unwrap().name, Some("n"));
+}
+
+#[test]
+fn an_option_of_the_wrong_type_is_never_taken_as_left_out() {
+    let wrong = given(&json!({ "uncertain": "yes" }));
+    assert_eq!(wrong.read::<Call>().unwrap_err().field, "options");
     assert!(given(&json!({ "maxAttempts": true })).read::<Limits>().is_err());
 }
 

@@ -89,7 +89,9 @@ pub struct Call<'a> {
     /// The request's body; needed if the policy can carry a key there.
     #[serde(skip)]
     pub body: &'a [u8],
-    /// The idempotency key. Default: the one that the request carries, or a random UUID.
+    /// The key that the caller chose.
+    // Most payments have one, so it crosses as an argument, which is quicker.
+    #[serde(skip)]
     pub key: Option<&'a str>,
     /// The value of the [`Policy::key_header_for`], if the request already has one. It is kept as it is.
     #[serde(skip)]

@@ -114,6 +114,7 @@ export class Operation {
       'repeatable',
     );
     const resource = shared.resource && text(shared.resource(request), 'pacing.resource()');
+    const key = text(call.key, 'key');
     const id = readId(call, shared.store);
     const saves = call.save !== undefined;
     const limits = options === shared.options ? undefined : LIMITS.read(call);
@@ -135,6 +136,7 @@ export class Operation {
       method,
       path,
       readsRequestBody ? body : undefined,
+      key,
       keyInHeader,
       resource ?? '',
       repeats,

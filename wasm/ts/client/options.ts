@@ -25,7 +25,7 @@ export const CLIENT_FIELDS: ReadonlySet<string> = new Set([
   'pacing',
   'store',
 ]);
-const OF_ONE_CALL = ['id', ...CALL_SETTINGS.names, 'save', 'resume'];
+const OF_ONE_CALL = ['id', 'key', ...CALL_SETTINGS.names, 'save', 'resume'];
 const OPERATION_FIELDS = [...OF_ONE_CALL, 'method', 'signal'];
 const SEND_FIELDS = new Set([...OPERATION_FIELDS, 'headers', 'body', 'redirect', 'duplex']);
 const RUN_FIELDS = new Set([...OPERATION_FIELDS, 'path', 'request']);

@@ -167,6 +167,8 @@ export interface OperationOptions extends CallSettings, Limits {
    * await client.send(url, { id: `payout-${order.id}`, method: 'POST', body });
    */
   id?: string;
+  /** The idempotency key. @default a random UUID */
+  key?: string | undefined;
   /**
    * Awaited before each send, and after a reply that a resume must know of, such as a named wait.
    * If it fails, nothing more is sent. It is awaited even after `signal` aborts.

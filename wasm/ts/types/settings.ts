@@ -2,8 +2,6 @@
 
 /** What a caller says about one call. */
 export interface CallSettings {
-  /** The idempotency key. Default: the one that the request carries, or a random UUID. */
-  key?: string | undefined;
   /**
    * `true`: a send made before this call may have taken effect. Give its `key` too. `false`: none
    * was made. If it is left out, a `key` of your own may have been used before, and is looked up
@@ -55,7 +53,6 @@ export interface PacingSettings {
 /** The type that each setting takes. */
 export const FIELDS = {
   CallSettings: {
-    key: 'string',
     uncertain: 'boolean',
   },
   Limits: {
