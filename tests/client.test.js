@@ -296,6 +296,19 @@ test('events tell the whole call, hold no secret, and cannot break it', async (t
   assert.doesNotMatch(JSON.stringify([events, result.state, result.attempts]), /SECRET/);
 });
 
+test('a URL object that is changed between calls is read afresh', async (t) => {
+  const server = await serve(t, reply(201), reply(201), reply(201));
+  const [client, url] = [quick(weav), new URL('/first', server.url)];
+  await client.send(url, post);
+  url.pathname = '/second';
+  await client.send(`${server.url}/first`, post);
+  await client.send(url, post);
+  assert.deepEqual(
+    server.requests.map((request) => request.url),
+    ['/first', '/first', '/second'],
+  );
+});
+
 test('a listener that changes a decision does not change the result', async (t) => {
   const server = await serve(t, reply(201));
   const onEvent = ({ type, decision }) => {

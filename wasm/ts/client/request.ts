@@ -50,11 +50,22 @@ export function readMethod(given: unknown, usual: string): string {
   return method.toUpperCase();
 }
 
-export function prepare(input: unknown, init: SendOptions, maxBytes: number): Prepared {
-  const base = isRequest(input) ? input : undefined;
-  const url = parseUrl(base ? base.url : input);
+/** Calls share it, so it is never changed or handed out. */
+let lastUrl: URL | undefined;
+
+/** Writes mostly go to the same URL as the one before, and parsing it costs more than deciding. */
+function readUrl(input: unknown): URL {
+  if (lastUrl && input === lastUrl.href) return lastUrl;
+  const url = parseUrl(input);
   if (url.protocol !== 'https:' && url.protocol !== 'http:')
     throw misuse('url', 'must be HTTP or HTTPS');
+  lastUrl = url;
+  return url;
+}
+
+export function prepare(input: unknown, init: SendOptions, maxBytes: number): Prepared {
+  const base = isRequest(input) ? input : undefined;
+  const url = readUrl(base ? base.url : input);
   const method = readMethod(init.method ?? base?.method, 'GET');
   const headers = outgoingHeaders(init.headers ?? base?.headers, 'headers');
   const prepared: Prepared = {
