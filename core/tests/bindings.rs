@@ -34,6 +34,8 @@ fn a_caller_sets_only_the_fields_of_a_call_that_are_options() {
     let call: Call = options.read().unwrap();
     assert_eq!(call.uncertain, Some(true));
     assert_eq!((call.saves, call.limits), (false, Limits::default()));
+    // Anyone else who reads a call through serde must not lose its key in silence.
+    assert!(serde_json::from_str::<Call>(r#"{"key": "k"}"#).is_err());
 }
 
 #[test]

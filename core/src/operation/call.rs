@@ -78,7 +78,7 @@ impl Limits {
     feature = "schema",
     schemars(rename = "CallSettings", description = "What a caller says about one call.")
 )]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Call<'a> {
     /// The request's method.
     #[serde(skip)]
