@@ -100,6 +100,14 @@ test("a request id is read in any letter case, and the result has the record's",
   }
 });
 
+test('headers that can be read only once give both the wait and the request id', async () => {
+  const headers = new Map(Object.entries({ 'retry-after': '7', 'x-request-id': 'r1' })).entries();
+  const client = connect(weav, { classify: () => ({ status: 429, headers }) });
+  const { attempts } = await client.run(scripted(new Error('slow down'), 'paid'));
+  assert.deepEqual([attempts[0].decision.action, attempts[0].requestId], ['wait', 'r1']);
+  assert.ok(attempts[0].decision.delayMs >= 7000);
+});
+
 test('classify comes first, and may leave an error to its shape', async () => {
   const classify = ({ message }) =>
     message === 'busy' ? { status: 429, headers: { 'retry-after': 9 } } : undefined;

@@ -52,9 +52,7 @@ pub enum Interruption {
 #[wasm_bindgen]
 pub struct Operation {
     pub(crate) operation: operation::Operation,
-    policy: retrywise::Policy,
     wordings: Rc<Wordings>,
-    request_id: Option<String>,
     /// The decision that `handle_response` last gave.
     reported: Option<(Wording, Action)>,
 }
@@ -116,13 +114,7 @@ impl Operation {
         let now = moment(wall_ms, steady_ms, 0.0);
         let operation =
             operation::Operation::start(&policy.policy, &call, now, entropy::for_one_key()?)?;
-        Ok(Self {
-            operation,
-            policy: policy.policy.clone(),
-            wordings: policy.wordings.clone(),
-            request_id: None,
-            reported: None,
-        })
+        Ok(Self { operation, wordings: policy.wordings.clone(), reported: None })
     }
 
     /// The one key of every send, wherever it is carried.
@@ -195,18 +187,11 @@ impl Operation {
         random: f64,
     ) -> DecisionObject {
         let received = Received::new(status, failure, headers, body);
-        self.request_id = self.policy.request_id(&received.headers);
         let now = moment(wall_ms, steady_ms, random);
         let decision =
             self.operation.handle_response(received.response(), &mut client.governor, now);
         self.reported = Some((decision.wording(), decision.action));
         self.wordings.object_for(decision)
-    }
-
-    /// The provider's id for the request that got the last response.
-    #[wasm_bindgen(js_name = requestId)]
-    pub fn request_id(&self) -> Option<JsString> {
-        self.request_id.as_deref().map(js_string)
     }
 
     #[wasm_bindgen(js_name = handleLookUp)]

@@ -9,6 +9,7 @@ use crate::convert::to_js;
 use crate::decision::Wordings;
 use crate::document::DocumentText;
 use crate::error::Thrown;
+use crate::response::HeaderLines;
 use crate::text::{Payload, js_string};
 use crate::webhooks::Schedule;
 
@@ -58,6 +59,12 @@ impl Policy {
     pub fn examines_success(&self, method: Option<String>, path: Option<String>) -> bool {
         let method = method.as_deref().map_or(Method::default(), Method::named);
         self.policy.examines_success(method, path.as_deref())
+    }
+
+    /// The provider's id for the request that got these header lines.
+    #[wasm_bindgen(js_name = requestId)]
+    pub fn request_id(&self, headers: &Payload) -> Option<JsString> {
+        self.policy.request_id(&HeaderLines::from(headers)).map(|id| js_string(&id))
     }
 
     /// The policy as JSON text that stands alone.

@@ -42,7 +42,7 @@ impl Headers for HeaderLines {
 pub(crate) struct Received {
     status: Option<u16>,
     failure: Option<Failure>,
-    pub(crate) headers: HeaderLines,
+    headers: HeaderLines,
     body: Vec<u8>,
 }
 

@@ -52,7 +52,7 @@ function decideNumbered(rules: Rules, response: ResponseLike, given: number): De
   const lines = headersToExamine(rules, headers, status);
   const body = bodyToExamine(rules, response as Reply, status);
   // Only a header can need the clock, and reading it is a tenth of the work.
-  const nowMs = headers === undefined ? undefined : Date.now();
+  const nowMs = headers === undefined || headers === null ? undefined : Date.now();
   const random = Math.random();
   return rules.handle().decideNumbered(status, failure, lines, body, number, nowMs, random);
 }

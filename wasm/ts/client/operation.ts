@@ -65,12 +65,14 @@ function readId(call: OperationOptions, store: Store | undefined): string | unde
   return id;
 }
 
-/** An id is only reported, so one that cannot be read must not change the outcome. */
-function requestIdLines(headers: unknown, names: string[]): string {
+/** The headers that a decision needs, and the request's id. One pass, since they may be an iterator. */
+function replyLines(rules: Rules, status: number, headers: unknown): string {
+  const needed = rules.needs(status).headers;
   try {
-    return headerLines(headers, names);
+    return headerLines(headers, [...needed, ...rules.facts.requestIdHeaders]);
   } catch {
-    return '';
+    // An id is only reported, so one that cannot be read must not change the outcome.
+    return headerLines(headers, needed);
   }
 }
 
@@ -209,11 +211,9 @@ export class Operation {
   ): CallDecision {
     const { rules } = this.#shared;
     this.requestId = undefined;
-    const idLines = requestIdLines(headers, rules.facts.requestIdHeaders);
-    const lines = headerLines(headers, rules.needs(status).headers) + idLines;
-    const decision = this.#handleResponse(status, failure, lines, examinedPart(body, status));
-    if (idLines) this.requestId = this.#handle.requestId();
-    return decision;
+    const lines = replyLines(rules, status, headers);
+    if (lines) this.requestId = rules.handle().requestId(lines);
+    return this.#handleResponse(status, failure, lines, examinedPart(body, status));
   }
 
   /** Reports a send that got no reply. */
